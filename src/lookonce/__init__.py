@@ -1,0 +1,49 @@
+"""YOLO object detection: `train` on labelled photos, `load` a model, `evaluate` it, `export` it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lookonce.version import __version__
+
+if TYPE_CHECKING:
+    from lookonce.data.reading import load_dataset
+    from lookonce.detections import Detections
+    from lookonce.errors import LookonceError
+    from lookonce.evaluation.scoring import evaluate
+    from lookonce.inference.detector import Detector, load
+    from lookonce.inference.export import export
+    from lookonce.training.train import train
+
+__all__ = [
+    "Detections",
+    "Detector",
+    "LookonceError",
+    "__version__",
+    "evaluate",
+    "export",
+    "load",
+    "load_dataset",
+    "train",
+]
+
+# Names load on first use, so that a program that only predicts never waits for PyTorch.
+_HOMES = {
+    "Detections": "detections",
+    "Detector": "inference.detector",
+    "LookonceError": "errors",
+    "evaluate": "evaluation.scoring",
+    "export": "inference.export",
+    "load": "inference.detector",
+    "load_dataset": "data.reading",
+    "train": "training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lookonce' has no attribute {name!r}")
+    return getattr(import_module(f"lookonce.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

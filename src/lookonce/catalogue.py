@@ -1,0 +1,160 @@
+"""From what a user calls a model (a built-in name, a checkpoint, Darknet files) to its spec and weights."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from msgspec import structs
+
+from lookonce import settings as parsing
+from lookonce.checkpoint import Checkpoint, read_checkpoint
+from lookonce.darknet import partners
+from lookonce.darknet.cfg_reader import read_cfg
+from lookonce.darknet.weights import read_weights
+from lookonce.errors import FileError, LookonceError
+from lookonce.files import PathLike, sha256
+from lookonce.layers import Yolo
+from lookonce.names import read_names
+from lookonce.networks import BUILT_IN
+from lookonce.spec import ModelSpec, Nms, ResizeRule
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "yolov3-tiny"
+MODEL_FILE = "model.safetensors"
+OFFICIAL_TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b7080a42c"
+_PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """A model, and what the user overrides in it."""
+
+    model: PathLike = DEFAULT_MODEL
+    weights: PathLike | None = None
+    cfg: PathLike | None = None
+    names: PathLike | None = None
+    size: int | str | tuple[int, int] | None = None
+    resize: str | None = None
+    nms: str | None = None
+    iou: float | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def network_settings(self) -> list[str]:
+        """The names in `settings` that shape a built-in network. The others belong to the loss."""
+        return parsing.names_of(BUILT_IN[self.model].settings) if self.model in BUILT_IN else []
+
+
+@dataclass(frozen=True)
+class _Resize:
+    resize: ResizeRule
+
+
+def open_model(choice: ModelChoice, *, for_training: bool = False) -> Checkpoint:
+    """Only for training may a weights file be a backbone, which stops early."""
+    if not for_training and (unknown := set(choice.settings) - set(choice.network_settings)):
+        known = ", ".join(choice.network_settings) or "none"
+        raise LookonceError(f"{choice.model} has no setting {min(unknown)} here; it has: {known}")
+    checkpoint = _open(choice, for_training)
+    spec = checkpoint.spec
+    if choice.names is not None:
+        spec = _named(spec, _existing(choice.names))
+    if choice.size is not None:
+        spec = spec.with_size(parsing.parse_size(choice.size))
+        if any(spec.tensors[name] != array.shape for name, array in checkpoint.tensors.items()):
+            width, height = checkpoint.spec.size
+            raise LookonceError(f"{spec.name} has connected layers, so its weights only work at {width}×{height}")
+    resize = parsing.convert({"resize": choice.resize or spec.resize}, _Resize).resize
+    iou = spec.nms.iou if choice.iou is None else choice.iou
+    nms = parsing.convert({"kind": choice.nms or spec.nms.kind, "iou": iou, "beta": spec.nms.beta}, Nms)
+    return Checkpoint(replace(spec, resize=resize, nms=nms), checkpoint.tensors)
+
+
+def newest_run() -> Path | None:
+    """The latest model that was trained from the current folder."""
+    return max(Path("runs").glob(f"*/{MODEL_FILE}"), key=lambda path: path.stat().st_mtime, default=None)
+
+
+def summary(spec: ModelSpec) -> str:
+    nms = f"DIoU NMS (beta {spec.nms.beta:g})" if spec.nms.kind == "diou" else "IoU NMS"
+    classes = f"{len(spec.classes)} class{'es' * (len(spec.classes) > 1)}"
+    grey = " grey" * (spec.channels == 1)
+    return f"{spec.name}: {classes}, {spec.resize} to {spec.size[0]}×{spec.size[1]}{grey}, {nms} at {spec.nms.iou:g}"
+
+
+def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
+    weights = None if choice.weights is None else _existing(choice.weights)
+    if choice.model in BUILT_IN:
+        if choice.cfg is not None:
+            raise LookonceError(f"{choice.model} is built in and takes no --cfg; give the cfg as the model instead")
+        entry = BUILT_IN[str(choice.model)]
+        values = dict(choice.settings)
+        if choice.names is not None:
+            values.setdefault("classes", len(read_names(_existing(choice.names))))
+        return _with_weights(
+            entry.describe(parsing.convert(values, entry.settings)), None, weights, choice, for_training
+        )
+
+    path = Path(choice.model)
+    if not path.exists():
+        raise LookonceError(f"model {choice.model} is neither a file nor one of {', '.join(BUILT_IN)}")
+    if path.is_dir():
+        path = _existing(path / MODEL_FILE)
+    suffix = path.suffix.lower()
+    if suffix in _PICKLES:
+        raise FileError(path, "is a pickle, which can run any code when it is opened, so lookonce does not read it")
+    if suffix == ".safetensors" and weights is None and choice.cfg is None:
+        return read_checkpoint(path)
+    if suffix == ".cfg" and choice.cfg is None:
+        return _with_weights(read_cfg(path), path, weights or partners.find_weights(path), choice, for_training)
+    if suffix in (".cfg", ".safetensors") or weights is not None:
+        raise FileError(path, "takes no such partner: --weights goes with a cfg, and --cfg with Darknet weights")
+    if choice.cfg is None and not partners.is_weights(path):
+        raise FileError(path, "is not a model: expected .safetensors, or Darknet's .weights or .cfg")
+    cfg = partners.find_cfg(path) if choice.cfg is None else _existing(choice.cfg)
+    return _with_weights(read_cfg(cfg), cfg, path, choice, for_training)
+
+
+def _with_weights(
+    spec: ModelSpec, cfg: Path | None, weights: Path | None, choice: ModelChoice, backbone: bool
+) -> Checkpoint:
+    if weights is None:
+        return Checkpoint(replace(spec, trained_on=()), {})
+    tensors = read_weights(weights, spec, backbone=backbone)
+    if choice.names is None and (names := partners.find_names([weights, cfg or weights], len(spec.classes))):
+        spec = _named(spec, names)
+    return Checkpoint(_mind_the_mask(spec, cfg, weights), tensors)
+
+
+def _mind_the_mask(spec: ModelSpec, cfg: Path | None, weights: Path) -> ModelSpec:
+    """The official yolov3-tiny weights were trained with a last mask of 1,2,3. The cfg was changed afterwards."""
+    last = spec.layers[-1]
+    suspect = isinstance(last, Yolo) and last.mask == (0, 1, 2) and len(spec.scales) == 2
+    if not suspect or sha256(weights) != OFFICIAL_TINY_SHA256:
+        return spec
+    if cfg is None:
+        log.info("These are the official yolov3-tiny weights, so the last mask is 1,2,3, as when they were trained.")
+        return replace(spec, layers=(*spec.layers[:-1], structs.replace(last, mask=(1, 2, 3))))
+    log.warning(
+        "These are the official yolov3-tiny weights, which were trained with mask=1,2,3 in the last [yolo] section. "
+        "%s has the later mask=0,1,2, which makes that scale's boxes too small. "
+        "Change that line, or use --model yolov3-tiny --weights %s",
+        cfg,
+        weights,
+    )
+    return spec
+
+
+def _named(spec: ModelSpec, path: Path) -> ModelSpec:
+    names = read_names(path)
+    if len(names) != len(spec.classes):
+        raise FileError(path, f"has {len(names)} names, but {spec.name} has {len(spec.classes)} classes")
+    return spec.with_classes(names)
+
+
+def _existing(path: PathLike) -> Path:
+    if not Path(path).is_file():
+        raise FileError(Path(path), "no such file")
+    return Path(path)

@@ -1,0 +1,48 @@
+"""The command line. It parses and prints; each command imports what it needs only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from lookonce.cli import data_commands, model_commands, output
+from lookonce.errors import LookonceError
+from lookonce.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    model_commands.demo,
+    data_commands.check,
+    data_commands.anchors,
+    data_commands.show,
+    model_commands.train,
+    model_commands.val,
+    model_commands.predict,
+    model_commands.export,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"lookonce {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _lookonce(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Train, score, run and export YOLO object detectors."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with output.logging_to_stderr():
+        try:
+            app(arguments, prog_name="lookonce")
+        except LookonceError as error:
+            output.complain(str(error))
+            sys.exit(2)
+        except OSError as error:  # a full disk, a folder that cannot be written, and their like
+            output.complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            sys.exit(2)

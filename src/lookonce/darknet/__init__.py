@@ -1,0 +1,1 @@
+"""Darknet's cfg and weights files, to and from plain records and arrays."""

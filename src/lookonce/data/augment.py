@@ -1,0 +1,61 @@
+"""Random changes to a training picture that leave its labels true."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lookonce import boxes
+from lookonce.data.dataset import Objects
+from lookonce.images import Pixels
+from lookonce.resize import PADDING
+
+_MIN_VISIBLE = 0.3  # an object cut down further than this is neither a target nor background
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """Each number is the largest change. Factors apply both ways, so 1.4 means from 1/1.4 to 1.4."""
+
+    flip: bool = True
+    zoom: float = 1.35
+    aspect: float = 1.15
+    shift: float = 0.1  # of the picture's size
+    hue: float = 0.015  # of the colour circle
+    saturation: float = 1.5
+    exposure: float = 1.35
+
+
+def augment(pixels: Pixels, objects: Objects, limits: Augmentation, rng: np.random.Generator) -> tuple[Pixels, Objects]:
+    """Takes and returns a picture at the model's size, with boxes in its pixels."""
+    size = pixels.shape[1], pixels.shape[0]
+    gain = _factor(limits.zoom, rng) * _factor(limits.aspect, rng) ** np.array([0.5, -0.5])
+    if limits.flip and rng.random() < 0.5:
+        gain[0] *= -1
+    offset = np.array(size) * (0.5 - gain / 2 + rng.uniform(-limits.shift, limits.shift, 2))
+
+    # OpenCV maps pixel centres, which lie half a pixel inside the edges that boxes are measured from.
+    matrix = np.column_stack([np.diag(gain), offset + gain / 2 - 0.5])
+    warped = cv2.warpAffine(_recolour(pixels, limits, rng), matrix, size, borderValue=(PADDING,) * 3)
+
+    moved = np.sort(objects.boxes.reshape(-1, 2, 2) * gain + offset, axis=1).reshape(-1, 4).astype(np.float32)
+    visible = boxes.clip(moved, size)
+    cut = boxes.areas(visible) < _MIN_VISIBLE * boxes.areas(moved)
+    changed = Objects(visible, objects.class_ids, objects.ignored | cut)
+    return np.asarray(warped, np.uint8).reshape(pixels.shape), changed[boxes.areas(visible) > 0]
+
+
+def _recolour(pixels: Pixels, limits: Augmentation, rng: np.random.Generator) -> Pixels:
+    """Hue, saturation and exposure as one matrix on RGB, which takes a single pass over the pixels."""
+    exposure = _factor(limits.exposure, rng)
+    if pixels.shape[2] == 1:
+        return np.asarray(cv2.convertScaleAbs(pixels, alpha=exposure), np.uint8)
+    grey = np.full((3, 3), 1 / 3)
+    angle = 2 * np.pi * rng.uniform(-limits.hue, limits.hue)
+    quarter_turn = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)  # about the grey axis
+    colour = np.cos(angle) * (np.eye(3) - grey) + np.sin(angle) * quarter_turn
+    return np.asarray(cv2.transform(pixels, exposure * (grey + _factor(limits.saturation, rng) * colour)), np.uint8)
+
+
+def _factor(limit: float, rng: np.random.Generator) -> float:
+    return limit ** rng.uniform(-1, 1)

@@ -1,0 +1,79 @@
+"""A CSV index with one `image,label` row for each picture. The labels are YOLO text."""
+
+import csv
+import re
+from pathlib import Path
+
+from lookonce.data import yolo
+from lookonce.data.assembly import Pair, Source
+from lookonce.data.dataset import Problem, split_name
+from lookonce.errors import FileError
+from lookonce.files import path_parts, read_text, walk
+from lookonce.images import is_image
+
+
+def is_index(path: Path) -> bool:
+    return any(_pair(cells) for _, cells in _rows(path))
+
+
+def read(indexes: list[Path]) -> Source:
+    """Each index is the split that its name says, or the training split."""
+    root = indexes[0].parent
+    by_name: dict[str, list[Path]] = {}
+    for file in walk(root):
+        by_name.setdefault(file.name, []).append(file)
+
+    def find(written: str, index: Path, line: int) -> Path:
+        """The file whose path ends most like `written`."""
+        parts = path_parts(written)
+        if (direct := root / written.replace("\\", "/")).is_file() or parts[-1] not in by_name:
+            return direct
+        scores = {
+            file: (_shared_tail(file.parts, parts), split_name(index.stem) in map(split_name, file.parent.parts))
+            for file in by_name[parts[-1]]
+        }
+        best = [file for file, score in scores.items() if score == max(scores.values())]
+        if len(best) > 1:
+            raise FileError(index, f"{written} could be {best[0]} or {best[1]}; give its folder too", line)
+        return best[0]
+
+    splits: dict[str, list[Pair]] = {}
+    problems = []
+    for index in indexes:
+        pairs = splits.setdefault(split_name(index.stem) or "train", [])
+        started = False
+        for line, cells in _rows(index):
+            if names := _pair(cells):
+                pairs.append(Pair(*(find(name, index, line) for name in names)))
+                started = True
+            elif started or any(is_image(Path(cell)) for cell in cells):  # rows above the first pair are headings
+                problems.append(Problem(index, line, "expected a picture and its .txt label", fatal=True))
+        if not started:
+            raise FileError(index, "has no row of image,label, such as 000001.jpg,000001.txt")
+    source = yolo.from_pairs(splits, None, root, "CSV index of YOLO text")
+    source.problems += problems
+    return source
+
+
+def _rows(path: Path) -> list[tuple[int, list[str]]]:
+    text = read_text(path)
+    # The separator is what follows the first picture's name, or else the first label's.
+    after = re.search(r"""\.(?:jpe?g|jfif|png|webp|bmp|tiff?|txt)"? *([,;\t|])""", text, re.IGNORECASE)
+    reader = csv.reader(text.split("\n"), delimiter=after[1] if after else ",", skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise FileError(path, f"is not valid CSV: {error}", reader.line_num) from None
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _pair(cells: list[str]) -> tuple[str, str] | None:
+    images = [cell for cell in cells if is_image(Path(cell))]
+    labels = [cell for cell in cells if cell.lower().endswith(".txt")]
+    return (images[0], labels[0]) if len(images) == len(labels) == 1 else None
+
+
+def _shared_tail(a: tuple[str, ...], b: list[str]) -> int:
+    return next(
+        (count for count, (x, y) in enumerate(zip(a[::-1], b[::-1], strict=False)) if x != y), min(len(a), len(b))
+    )

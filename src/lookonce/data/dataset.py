@@ -1,0 +1,104 @@
+"""What every reader produces. Readers differ; nothing after them does."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lookonce.boxes import Flags, Floats, Ints, Size
+from lookonce.errors import LookonceError
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """The labels of one image."""
+
+    boxes: Floats  # [N, 4] as x1, y1, x2, y2 in pixels
+    class_ids: Ints  # [N]
+    ignored: Flags  # [N]; a crowd or a difficult object is neither a target nor background
+
+    @classmethod
+    def of(cls, boxes: ArrayLike = (), class_ids: ArrayLike = (), ignored: ArrayLike = False) -> Self:
+        ids = np.array(class_ids, np.int64)
+        return cls(np.array(boxes, np.float32).reshape(-1, 4), ids, np.broadcast_to(ignored, ids.shape).astype(bool))
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, rows: Flags | Ints) -> "Objects":
+        return Objects(self.boxes[rows], self.class_ids[rows], self.ignored[rows])
+
+    def moved(self, boxes: Floats) -> "Objects":
+        return Objects(boxes, self.class_ids, self.ignored)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    image: Path
+    size: Size  # of the upright picture, which is what the boxes refer to
+    objects: Objects
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: Path
+    line: int | None
+    message: str
+    fatal: bool = False  # otherwise it was repaired, as the message says
+    lost_image: bool = False  # a picture could not be read, so a score would not cover all of the data
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else str(self.file)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    format: str
+    classes: tuple[str, ...]
+    splits: dict[str, list[Sample]]
+    problems: list[Problem]
+
+    @property
+    def trainable(self) -> bool:
+        return "train" in self.splits or "trainval" in self.splits
+
+    def class_counts(self, split: str) -> Ints:
+        """Boxes of each class."""
+        class_ids = np.concatenate([sample.objects.class_ids for sample in self.split(split)])
+        return np.bincount(class_ids, minlength=len(self.classes))
+
+    def split(self, name: str) -> list[Sample]:
+        for candidate in (name, split_name(name)):
+            if candidate in self.splits:
+                return self.splits[candidate]
+        raise LookonceError(f"the data has no split called {name}; it has {', '.join(self.splits)}")
+
+
+_SPLIT_WORDS = {
+    "train": "train", "training": "train", "trainval": "trainval",
+    "val": "val", "valid": "val", "validation": "val",
+    "test": "test", "testing": "test",
+}  # fmt: skip
+
+
+def split_name(word: str) -> str | None:
+    """The split that a folder or file name such as `valid`, `train2017` or `obj_train_data` stands for."""
+    words = "".join(letter if letter.isalpha() else " " for letter in word.lower()).split()
+    names = {_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS}
+    plain = all(word in _SPLIT_WORDS or word in ("obj", "data", "set", "images", "labels", "voc") for word in words)
+    return names.pop() if plain and len(names) == 1 else None
+
+
+def by_split(images: list[Path], root: Path) -> dict[str, list[Path]]:
+    """Group pictures by the split that their folders name. The others are for training."""
+    splits: dict[str, list[Path]] = {}
+    names: dict[Path, str] = {}
+    for image in images:
+        if (folder := image.parent) not in names:
+            parts = (*folder.relative_to(root).parts[::-1], root.absolute().name)
+            names[folder] = next(filter(None, map(split_name, parts)), "train")
+        splits.setdefault(names[folder], []).append(image)
+    return splits

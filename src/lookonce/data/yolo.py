@@ -1,0 +1,117 @@
+"""YOLO text labels: one file for each picture, with a row of `class cx cy w h` in fractions of the picture."""
+
+import math
+import re
+from functools import cache
+from pathlib import Path
+
+from lookonce.boxes import Size
+from lookonce.data.assembly import Pair, Parsed, Row, Source
+from lookonce.data.dataset import by_split
+from lookonce.errors import FileError
+from lookonce.files import read_lines
+from lookonce.images import is_image
+from lookonce.names import MAX_CLASSES, read_names
+
+_IMAGE_FOLDERS = ("images", "jpegimages")
+_NAME_FILES = ("classes.txt", "_darknet.labels")
+# A box may hang over the edge, but no fraction of a picture is this large.
+_LARGEST_FRACTION = 2.0
+
+
+def read_folder(root: Path, files: list[Path]) -> Source:
+    return from_images(by_split([file for file in files if is_image(file)], root), None, root, "YOLO text")
+
+
+def from_images(splits: dict[str, list[Path]], names: list[str] | None, root: Path, format: str) -> Source:
+    """Pair each picture with the label of the same name, in the matching `labels` folder or beside it."""
+    texts = cache(_texts_in)
+    folders = cache(_label_folders)
+
+    def pair(image: Path) -> Pair:
+        found = (texts(folder).get(image.stem) for folder in folders(image.parent))
+        return Pair(image, next(filter(None, found), folders(image.parent)[0] / f"{image.stem}.txt"))
+
+    return from_pairs({name: list(map(pair, images)) for name, images in splits.items()}, names, root, format)
+
+
+def from_pairs(splits: dict[str, list[Pair]], names: list[str] | None, root: Path, format: str) -> Source:
+    """Without `names`, they come from a names file. Without that, the classes are numbered as they appear."""
+    if names is None:
+        names = _find_names([root, *{label.parent: 0 for pairs in splits.values() for _, label in pairs}])
+    classes = list(names)
+
+    def parse(path: Path, size: Size) -> Parsed:
+        rows = [_row(path, number, line, size, len(names)) for number, line in read_lines(path)]
+        classes.extend(map(str, range(len(classes), max((row.class_id + 1 for row in rows), default=0))))
+        return Parsed(rows)
+
+    return Source(format, splits, parse, classes)
+
+
+def _label_folders(folder: Path) -> list[Path]:
+    """Where the labels of the pictures in `folder` may be, most usual first."""
+    for start in (folder, folder.absolute()):
+        for above in (start, *start.parents):
+            if above.name.lower() in _IMAGE_FOLDERS:
+                labels = above.with_name("Labels" if above.with_name("Labels").is_dir() else "labels")
+                return [labels / start.relative_to(above), folder]
+    return [folder / "labels", folder]
+
+
+def _texts_in(folder: Path) -> dict[str, Path]:
+    files = folder.iterdir() if folder.is_dir() else ()
+    return {file.stem: file for file in files if file.suffix.lower() == ".txt" and file.name not in _NAME_FILES}
+
+
+def _find_names(folders: list[Path]) -> list[str]:
+    near = dict.fromkeys(place for folder in folders for place in (folder, folder.parent) if place != folders[0].parent)
+    files = [
+        file
+        for folder in near
+        if folder.is_dir()
+        for file in sorted(folder.iterdir())
+        if file.name in _NAME_FILES or (file.suffix == ".names" and file.name[0] != ".")
+    ]
+    lists = {file: list(read_names(file)) for file in files}
+    longest = max(lists, key=lambda file: len(lists[file]), default=None)
+    if longest is None:
+        return []
+    for file, names in lists.items():
+        # labelImg saves the classes known so far, so a shorter list that starts the same way agrees.
+        if names != lists[longest][: len(names)]:
+            raise FileError(file, f"names the classes differently from {longest}; keep one, or write a data.yaml")
+    return lists[longest]
+
+
+def _row(path: Path, number: int, line: str, size: Size, known: int) -> Row:
+    fields = re.split(r"[\s;]+", line.strip(",;"))
+    if "," in line:
+        # With five or more spaced fields a comma inside one is a decimal mark. With fewer, commas part the fields.
+        spaced = len(fields) >= 5
+        fields = (
+            [field.strip(",").replace(",", ".") for field in fields]
+            if spaced
+            else re.split(r"[\s;,]+", line.strip(",;"))
+        )
+    try:
+        class_id, *values = (float(field) for field in fields if field)
+    except ValueError:
+        raise FileError(path, f"expected numbers (class cx cy w h), not {line[:60]!r}", number) from None
+    if len(values) < 4 or len(values) % 2:
+        raise FileError(
+            path, f"has {len(values) + 1} numbers; a box has 5 (class cx cy w h), a polygon 7, 9 or more", number
+        )
+    if not all(map(math.isfinite, (class_id, *values))):
+        raise FileError(path, "holds NaN or infinity", number)
+    if not class_id.is_integer() or not 0 <= class_id < (known or MAX_CLASSES):
+        raise FileError(path, f"class {class_id:g} is not one of 0 to {(known or MAX_CLASSES) - 1}", number)
+    if max(map(abs, values)) > _LARGEST_FRACTION:
+        cause = "its commas can be read two ways" if "," in line and len(values) > 4 else "these look like pixels"
+        raise FileError(path, f"coordinates should be fractions from 0 to 1, but {cause}: {line[:60]!r}", number)
+    if len(values) == 4:
+        x, y, width, height = values
+        box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    else:
+        box = min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
+    return Row(number, tuple(value * side for value, side in zip(box, size * 2, strict=True)), int(class_id))

@@ -1,0 +1,18 @@
+"""Errors that a user can act on. The command line prints them as one message, without a traceback."""
+
+from pathlib import Path
+
+
+class LookonceError(Exception):
+    """Something is wrong with the data, the model or the settings."""
+
+
+class FileError(LookonceError):
+    """Something is wrong in one file, at `line` when that is known."""
+
+    def __init__(self, file: Path, reason: str, line: int | None = None) -> None:
+        super().__init__(file, reason, line)
+        self.file, self.reason, self.line = file, reason, line
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.reason}" if self.line else f"{self.file}: {self.reason}"

@@ -1,0 +1,91 @@
+"""Boxes drawn on pictures."""
+
+import colorsys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw
+
+from lookonce.data.dataset import Objects
+from lookonce.detections import Detections
+from lookonce.evaluation.fonts import font_for
+from lookonce.files import unused
+from lookonce.images import Pixels
+from lookonce.spec import ModelSpec
+
+Colour = tuple[int, int, int]
+
+GREY: Colour = (150, 150, 150)
+SCALE_COLOURS: dict[str, Colour] = {"red": (235, 30, 30), "green": (0, 190, 60), "blue": (30, 90, 255)}
+_FINER: dict[str, Colour] = {"orange": (255, 150, 0), "purple": (170, 60, 220)}
+
+
+class Mark(NamedTuple):
+    box: list[float]
+    colour: Colour
+    name: str = ""
+    note: str = ""
+    filled: bool = False  # a tint instead of an outline
+
+
+def class_colour(class_id: int) -> Colour:
+    # Steps of the golden ratio keep the hues of neighbouring classes far apart.
+    red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb((0.08 + class_id * 0.618) % 1, 0.85, 1))
+    return red, green, blue
+
+
+def scale_colours(spec: ModelSpec) -> dict[int, tuple[str, Colour]]:
+    """A named colour for each cell size: red for the coarsest, then green, then blue."""
+    palette = list((SCALE_COLOURS | _FINER).items())
+    sizes = sorted({scale.cell_size for scale in spec.scales}, reverse=True)
+    return {size: palette[rank % len(palette)] for rank, size in enumerate(sizes)}
+
+
+def detection_marks(found: Detections, by_scale: ModelSpec | None = None) -> list[Mark]:
+    """Coloured by class, or by the scales of the model `by_scale`. The best comes last, to be drawn on top."""
+    if by_scale is None:
+        colours = list(map(class_colour, found.class_ids.tolist()))
+    else:
+        legend = scale_colours(by_scale)
+        colours = [legend[stride][1] for stride in found.strides.tolist()]
+    notes = [f" {score:.2f}" for score in found.scores]
+    return list(map(Mark, found.boxes.tolist(), colours, found.names, notes))[::-1]
+
+
+def label_marks(objects: Objects, classes: tuple[str, ...]) -> list[Mark]:
+    return [
+        Mark(box, GREY, classes[index], " (ignored)") if ignored else Mark(box, class_colour(index), classes[index])
+        for box, index, ignored in zip(objects.boxes.tolist(), objects.class_ids.tolist(), objects.ignored, strict=True)
+    ]
+
+
+def draw(pixels: Pixels, marks: Iterable[Mark], lines: Iterable[list[float]] = ()) -> Image.Image:
+    """`lines` are thin guides from x1, y1 to x2, y2."""
+    picture = Image.fromarray(pixels)
+    canvas = ImageDraw.Draw(picture, "RGBA")
+    width, text_size = max(1, round(max(picture.size) / 350)), max(10, round(max(picture.size) / 55))
+    marks = list(marks)
+    for line in lines:
+        canvas.line(line, (255, 255, 255, 170), max(1, width // 2))
+    for mark in marks:
+        if mark.filled:
+            canvas.rectangle(mark.box, (*mark.colour, 90))
+        else:
+            canvas.rectangle(mark.box, outline=mark.colour, width=width)
+    for mark in (mark for mark in marks if mark.name):
+        text, font = " ".join(mark.name.split())[:60] + mark.note, font_for(mark.name, text_size)
+        length, height = font.getlength(text) + 4, round(text_size * 1.3)
+        x, y = max(0, min(mark.box[0], picture.width - length)), max(0, mark.box[1] - height)
+        red, green, blue = mark.colour
+        ink = "black" if 0.3 * red + 0.59 * green + 0.11 * blue > 130 else "white"
+        canvas.rectangle((x, y, x + length, y + height), (*mark.colour, 215))
+        canvas.text((x + 2, y + height / 2), text, ink, font, anchor="lm")
+    return picture
+
+
+def save_picture(picture: Image.Image, source: Path, folder: Path) -> Path:
+    """Save under the source's name, numbered if that is taken, so that nothing is overwritten."""
+    path = unused(folder / f"{source.stem}.jpg")
+    picture.save(path, quality=90)
+    return path

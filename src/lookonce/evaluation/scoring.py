@@ -1,0 +1,114 @@
+"""Scoring a detector on a data set."""
+
+import logging
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lookonce import names
+from lookonce.data.dataset import Dataset, Objects
+from lookonce.data.reading import load_dataset
+from lookonce.data.splits import scoring_samples
+from lookonce.detections import Detections
+from lookonce.errors import FileError, LookonceError
+from lookonce.evaluation import coco, voc
+from lookonce.files import PathLike
+from lookonce.inference.detector import Detector, load
+
+log = logging.getLogger(__name__)
+
+SCORING_CONF = 0.001
+METRICS = ("coco", "voc07")
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    ap: float
+    ap50: float
+    boxes: int
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Means over the classes that have labels, from 0 to 1. With "voc07", `ap50` is the VOC mAP and `ap` is COCO's."""
+
+    ap: float
+    ap50: float
+    per_class: dict[str, ClassScore]
+    metric: str
+    images: int
+    max_detections: int  # that COCO's AP scores for one class in one image
+    unreadable: tuple[str, ...] = ()  # pictures that were left out
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def evaluate(
+    detector: Detector | PathLike,
+    data: Dataset | PathLike,
+    *,
+    split: str | None = None,
+    metric: str = "coco",
+    conf: float = SCORING_CONF,
+    include_unlabelled: bool = False,
+) -> Scores:
+    """Score on `split`, or by default on the validation pictures."""
+    if metric not in METRICS:
+        raise LookonceError(f"metric {metric} should be {' or '.join(METRICS)}")
+    dataset = load_dataset(data, include_unlabelled=include_unlabelled)
+    detector = detector if isinstance(detector, Detector) else load(detector)
+    to_data = _match_classes(detector.classes, dataset.classes)
+    samples = scoring_samples(dataset, split, detector.spec.trained_on)
+
+    lost: dict[Path, None] = {problem.file: None for problem in dataset.problems if problem.lost_image}
+
+    def leave_out(error: FileError) -> None:
+        log.warning("%s; left out", error)
+        lost[error.file] = None
+
+    found = []
+    for each in detector.stream((sample.image for sample in samples), conf, leave_out):
+        shared = each[to_data[each.class_ids] >= 0]
+        found.append(replace(shared, class_ids=to_data[shared.class_ids], classes=dataset.classes))
+    truths = [s.objects[np.isin(s.objects.class_ids, to_data)] for s in samples if s.image not in lost]
+    scores = replace(score(truths, found, dataset.classes, metric), unreadable=tuple(map(str, lost)))
+    if scores.max_detections != coco.USUAL_CAP:
+        log.info(
+            "The data is crowded, so AP takes up to %d detections a class and picture, not 100.", scores.max_detections
+        )
+    return scores
+
+
+def score(truths: list[Objects], found: list[Detections], classes: tuple[str, ...], metric: str = "coco") -> Scores:
+    """`truths` and `found` have one item for each picture, and share their class ids."""
+    if not any((~objects.ignored).any() for objects in truths):
+        raise LookonceError("the pictures to be scored have no boxes of the model's classes")
+    counts = np.bincount(np.concatenate([each.class_ids[~each.ignored] for each in truths]), minlength=len(classes))
+    cap = coco.detection_cap(truths)
+    by_iou = coco.average_precision(truths, found, len(classes), cap)
+    ap = by_iou.mean(1)
+    ap50 = voc.average_precision(truths, found, len(classes)) if metric == "voc07" else by_iou[:, 0]
+    per_class = {}
+    for index in np.flatnonzero(counts):
+        name = classes[index] if classes.count(classes[index]) == 1 else f"{classes[index]} ({index})"
+        per_class[name] = ClassScore(float(ap[index]), float(ap50[index]), int(counts[index]))
+    return Scores(float(ap[counts > 0].mean()), float(ap50[counts > 0].mean()), per_class, metric, len(truths), cap)
+
+
+def _match_classes(model: tuple[str, ...], data: tuple[str, ...]) -> np.ndarray:
+    """The data's class for each of the model's, or -1."""
+    pairs = names.match(model, data)
+    if not pairs:
+        raise LookonceError(f"no class of the model ({_few(list(model))}) is in the data ({_few(list(data))})")
+    if extra := [name for index, name in enumerate(model) if index not in pairs]:
+        log.warning("Not scored, because the data does not have them: %s", _few(extra))
+    if unknown := [name for index, name in enumerate(data) if index not in pairs.values()]:
+        log.warning("Not scored, because the model does not have them: %s", _few(unknown))
+    return np.array([pairs.get(index, -1) for index in range(len(model))])
+
+
+def _few(classes: list[str]) -> str:
+    return ", ".join(classes[:10]) + (f" and {len(classes) - 10} more" if len(classes) > 10 else "")

@@ -1,0 +1,127 @@
+"""Decoding pictures. Whatever comes in, an upright 8-bit RGB array [H, W, 3] comes out."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from lookonce.boxes import Floats, Size
+from lookonce.errors import FileError, LookonceError
+from lookonce.files import PathLike, walk
+
+Pixels = NDArray[np.uint8]
+ImageLike = PathLike | Image.Image | NDArray[Any]
+
+SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+MAX_PIXELS = 150_000_000
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+# What each EXIF orientation does to the stored pixels: swap the axes, then mirror x, then mirror y.
+_TURNS = {
+    2: (False, True, False),
+    3: (False, True, True),
+    4: (False, False, True),
+    5: (True, False, False),
+    6: (True, True, False),
+    7: (True, True, True),
+    8: (True, False, True),
+}
+_UPRIGHT = (False, False, False)
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def find_images(sources: Iterable[PathLike]) -> list[Path]:
+    """The files named, and the pictures below the folders named."""
+    found = []
+    for source in map(Path, sources):
+        if not source.exists():
+            raise FileError(source, "no such file or folder")
+        inside = [path for path in walk(source) if is_image(path)] if source.is_dir() else [source]
+        if not inside:
+            raise FileError(source, "holds no JPEG, PNG, WebP, BMP or TIFF pictures")
+        found += inside
+    return found
+
+
+def read_header(path: Path) -> tuple[Size, int]:
+    """The upright size and the EXIF orientation, without decoding."""
+    with _opened(path) as image:
+        orientation = _orientation(image)
+        swapped = _TURNS.get(orientation, _UPRIGHT)[0]
+        return (image.height, image.width) if swapped else image.size, orientation
+
+
+def read_image(source: ImageLike) -> Pixels:
+    if isinstance(source, np.ndarray):
+        return _from_array(source)
+    if isinstance(source, Image.Image):
+        return _from_pillow(source)
+    if not isinstance(source, str | os.PathLike):
+        raise LookonceError(f"an image is a path, a PIL image or a NumPy array, not {type(source).__name__}")
+    with _opened(Path(source)) as image:
+        return _from_pillow(image)
+
+
+def turn_boxes(boxes: Floats, orientation: int, upright: Size) -> Floats:
+    """Move boxes that were drawn on the stored pixels onto the upright picture."""
+    swap, *mirrors = _TURNS.get(orientation, _UPRIGHT)
+    turned = boxes[:, [1, 0, 3, 2]] if swap else boxes.copy()
+    for axis in np.flatnonzero(mirrors):
+        turned[:, [axis, axis + 2]] = upright[axis] - turned[:, [axis + 2, axis]]
+    return turned
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    too_large = FileError(path, f"has more than the limit of {MAX_PIXELS // 10**6} million pixels")
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large
+            yield image
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except UnidentifiedImageError:
+        raise FileError(path, "is not a readable JPEG, PNG, WebP, BMP or TIFF picture") from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise FileError(path, f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _orientation(image: Image.Image) -> int:
+    if image.format == "TIFF":  # Pillow turns these itself
+        return 1
+    # The base method reads only the header. PNG's own version decodes every pixel first.
+    return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+
+
+def _from_pillow(image: Image.Image) -> Pixels:
+    swap, mirror_x, mirror_y = _TURNS.get(_orientation(image), _UPRIGHT)
+    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
+        pixels = _from_array(np.asarray(image).clip(0, 65535).astype(np.uint16))
+    elif image.mode in ("RGB", "RGBA", "F"):
+        pixels = _from_array(np.asarray(image))
+    else:
+        pixels = _from_array(np.asarray(image.convert("RGBA" if image.mode == "P" else "RGB")))
+    if swap:
+        pixels = pixels.swapaxes(0, 1)
+    return np.ascontiguousarray(pixels[:: -1 if mirror_y else 1, :: -1 if mirror_x else 1])
+
+
+def _from_array(array: NDArray[Any]) -> Pixels:
+    pixels = array[..., None] if array.ndim == 2 else array
+    if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size:
+        raise LookonceError(f"an image array has shape [H, W], [H, W, 3] or [H, W, 4], not {list(array.shape)}")
+    if pixels.dtype == np.uint16:
+        pixels = (pixels >> 8).astype(np.uint8)
+    elif pixels.dtype.kind == "f" and pixels.min() >= 0 and pixels.max() <= 1:
+        pixels = np.rint(pixels * 255).astype(np.uint8)
+    elif pixels.dtype != np.uint8:
+        raise LookonceError(f"pixels are uint8, uint16, or floats from 0 to 1; these {array.dtype} values are not")
+    return np.ascontiguousarray(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]])

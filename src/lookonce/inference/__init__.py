@@ -1,0 +1,1 @@
+"""From a picture to detections: engines, NMS, and export."""

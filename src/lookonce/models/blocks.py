@@ -1,0 +1,138 @@
+"""One module for each kind of layer record. Maps are [batch, channels, height, width] throughout."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lookonce import layers
+from lookonce.layers import Activation, Layer, Shape
+from lookonce.models.norm import BatchNorm
+
+_ACTIVATIONS: dict[Activation, Callable[[], nn.Module]] = {
+    "linear": nn.Identity,
+    "leaky": lambda: nn.LeakyReLU(0.1, inplace=True),
+    "relu": lambda: nn.ReLU(inplace=True),
+    "relu6": nn.ReLU6,
+    "logistic": nn.Sigmoid,
+    "swish": nn.SiLU,
+    "mish": nn.Mish,
+}
+
+
+def build(layer: Layer, x: Shape) -> nn.Module:
+    """The module for `layer`, whose input has shape `x`. It takes the outputs that `layer.reads` names."""
+    match layer:
+        case layers.Conv():
+            bias = not layer.batch_normalize
+            conv = nn.Conv2d(x.channels, layer.filters, layer.size, layer.stride, layer.padding, 1, layer.groups, bias)
+            return _unit(layer, conv=conv)
+        case layers.Connected():
+            linear = nn.Linear(x.values, layer.filters, bias=not layer.batch_normalize)
+            return _unit(layer, flatten=nn.Flatten(), linear=linear, unflatten=nn.Unflatten(1, (layer.filters, 1, 1)))
+        case layers.Local():
+            return Local(layer, x)
+        case layers.MaxPool():
+            return MaxPool(layer)
+        case layers.AvgPool():
+            return nn.AdaptiveAvgPool2d(1)
+        case layers.Dropout():
+            return nn.Dropout(layer.probability)
+        case layers.Upsample():
+            return nn.Upsample(scale_factor=layer.stride, mode="nearest")
+        case layers.Reorg():
+            return Reorg(layer)
+        case layers.Route():
+            return Route(layer)
+        case layers.Shortcut():
+            return Shortcut(layer)
+        case layers.ScaleChannels():
+            return ScaleChannels(layer)
+        case layers.Detection() | layers.Region() | layers.Yolo():
+            return nn.Identity()  # the head interprets these outputs
+
+
+def _unit(layer: layers.Conv | layers.Connected, **parts: nn.Module) -> nn.Sequential:
+    if layer.batch_normalize:
+        parts["norm"] = BatchNorm(layer.filters)
+    return nn.Sequential(OrderedDict(**parts, activation=_ACTIVATIONS[layer.activation]()))
+
+
+class Local(nn.Module):
+    def __init__(self, layer: layers.Local, x: Shape) -> None:
+        super().__init__()
+        shapes = layer.parameters(x)
+        bound = 1 / math.sqrt(shapes["weight"][-1])
+        self.weight = nn.Parameter(torch.empty(shapes["weight"]).uniform_(-bound, bound))  # [position, out, in·k·k]
+        self.bias = nn.Parameter(torch.zeros(shapes["bias"]))
+        self.unfold = nn.Unfold(layer.size, padding=layer.pad, stride=layer.stride)
+        self.activation = _ACTIVATIONS[layer.activation]()
+
+    def forward(self, x: Tensor) -> Tensor:
+        windows = self.unfold(x).permute(2, 1, 0)  # [position, in·k·k, batch]
+        y = (self.weight @ windows).permute(2, 1, 0)
+        return self.activation(y.reshape(-1, *self.bias.shape) + self.bias)
+
+
+class MaxPool(nn.Module):
+    """Pads by size − 1 in all, the smaller half at the left and top."""
+
+    def __init__(self, layer: layers.MaxPool) -> None:
+        super().__init__()
+        self.size, self.stride = layer.size, layer.stride
+
+    def forward(self, x: Tensor) -> Tensor:
+        before = (self.size - 1) // 2
+        # Only the padding that the last window reaches is needed, and often that is no more than `before`.
+        below, right = (self.size - 1 - before - (side - 1) % self.stride for side in x.shape[2:])
+        if max(below, right) <= before:
+            return functional.max_pool2d(x, self.size, self.stride, before)
+        after = self.size - 1 - before
+        return functional.max_pool2d(functional.pad(x, (before, after) * 2, value=-math.inf), self.size, self.stride)
+
+
+class Reorg(nn.Module):
+    """Darknet's way of trading pixels for channels, which is not `pixel_unshuffle`."""
+
+    def __init__(self, layer: layers.Reorg) -> None:
+        super().__init__()
+        self.stride = layer.stride
+
+    def forward(self, x: Tensor) -> Tensor:
+        s, (_, channels, height, width) = self.stride, x.shape
+        x = x.reshape(-1, channels // s**2, height, s, width, s).permute(0, 3, 5, 1, 2, 4)
+        return x.reshape(-1, channels * s**2, height // s, width // s)
+
+
+class Route(nn.Module):
+    def __init__(self, layer: layers.Route) -> None:
+        super().__init__()
+        self.groups, self.group = layer.groups, layer.group_id
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        parts = [x.chunk(self.groups, 1)[self.group] if self.groups > 1 else x for x in inputs]
+        return torch.cat(parts, 1) if len(parts) > 1 else parts[0]
+
+
+class Shortcut(nn.Module):
+    def __init__(self, layer: layers.Shortcut) -> None:
+        super().__init__()
+        self.activation = _ACTIVATIONS[layer.activation]()
+
+    def forward(self, x: Tensor, earlier: Tensor) -> Tensor:
+        missing = x.shape[1] - earlier.shape[1]
+        if missing > 0:
+            earlier = functional.pad(earlier, (0, 0, 0, 0, 0, missing))
+        return self.activation(x + (earlier[:, :missing] if missing < 0 else earlier))
+
+
+class ScaleChannels(nn.Module):
+    def __init__(self, layer: layers.ScaleChannels) -> None:
+        super().__init__()
+        self.activation = _ACTIVATIONS[layer.activation]()
+
+    def forward(self, gains: Tensor, earlier: Tensor) -> Tensor:
+        return self.activation(gains * earlier)

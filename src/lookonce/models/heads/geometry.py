@@ -1,0 +1,57 @@
+"""Box arithmetic that the heads share. Boxes are x1, y1, x2, y2, and all arguments broadcast."""
+
+import torch
+from torch import Tensor
+
+from lookonce.models.heads.head import Labels
+
+_TINY = 1e-9
+
+
+def corners(centre: Tensor, size: Tensor) -> Tensor:
+    return torch.cat([centre - size / 2, centre + size / 2], -1)
+
+
+def centre_and_size(boxes: Tensor) -> tuple[Tensor, Tensor]:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2, boxes[..., 2:] - boxes[..., :2]
+
+
+def iou(a: Tensor, b: Tensor) -> Tensor:
+    (ax1, ay1, ax2, ay2), (bx1, by1, bx2, by2) = a.unbind(-1), b.unbind(-1)
+    shared = (ax2.minimum(bx2) - ax1.maximum(bx1)).relu() * (ay2.minimum(by2) - ay1.maximum(by1)).relu()
+    return shared / ((ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1) - shared).clamp(min=_TINY)
+
+
+def distance_iou(a: Tensor, b: Tensor) -> Tensor:
+    """IoU less the squared distance between centres over the squared diagonal of the box that holds both."""
+    distance = (centre_and_size(a)[0] - centre_and_size(b)[0]).square().sum(-1)
+    diagonal = (a[..., 2:].maximum(b[..., 2:]) - a[..., :2].minimum(b[..., :2])).square().sum(-1)
+    return iou(a, b) - distance / diagonal.clamp(min=_TINY)
+
+
+def cells_of(rows: int, columns: int, device: torch.device) -> Tensor:
+    """Every cell of a grid as x, y, row by row: [rows · columns, 2]."""
+    y, x = torch.meshgrid(torch.arange(rows, device=device), torch.arange(columns, device=device), indexing="ij")
+    return torch.stack([x, y], -1).reshape(-1, 2).float()
+
+
+def locate(centre: Tensor, stride: Tensor, grid: Tensor) -> tuple[Tensor, Tensor]:
+    """The cell that holds each centre, and the offset in it from 0 to 1. The image's far edge is in the last cell."""
+    position = centre / stride
+    cell = position.floor().clamp(min=0).minimum(grid - 1)
+    return cell.long(), position - cell
+
+
+def first_of_each(keys: Tensor, priority: Tensor) -> Tensor:
+    """Indices that keep one item for each distinct key: the one with the highest priority."""
+    order = priority.argsort(descending=True, stable=True)
+    order = order[keys[order].argsort(stable=True)]
+    return order[keys[order].diff(prepend=keys.new_tensor([-1])) != 0]
+
+
+def under_ignored(cell: Tensor, stride: Tensor, labels: Labels) -> Tensor:
+    """[B, N]: whether each cell [N, 2] lies under a crowd or a difficult object, or holds its centre."""
+    image, label = labels.ignored.nonzero(as_tuple=True)
+    centre, size = centre_and_size(labels.boxes[image, label, None])
+    under = (((cell + 0.5) * stride - centre).abs() <= size.maximum(stride) / 2).all(-1)
+    return cell.new_zeros(len(labels.boxes), len(cell)).index_add_(0, image, under.float()) > 0

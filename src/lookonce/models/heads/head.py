@@ -1,0 +1,95 @@
+"""What every head does, and the labels that it is given."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Annotated, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+import torch
+from msgspec import Meta
+from torch import Tensor, nn
+
+from lookonce import settings as parsing
+from lookonce.data.dataset import Objects
+from lookonce.errors import LookonceError
+from lookonce.spec import ModelSpec, Scale
+
+Raw = TypeVar("Raw")
+Settings = TypeVar("Settings")
+Weight = Annotated[float, Meta(ge=0, le=1e6)]
+
+
+class Labels(NamedTuple):
+    """The objects of a batch, padded to the same number M in each image."""
+
+    boxes: Tensor  # [B, M, 4] as x1, y1, x2, y2 in input pixels
+    class_ids: Tensor  # [B, M]
+    wanted: Tensor  # [B, M], true for an object to be found
+    ignored: Tensor  # [B, M], true for a crowd or a difficult object; padding is false in both
+
+    @classmethod
+    def of(cls, images: Sequence[Objects]) -> Self:
+        shape = len(images), max(1, *map(len, images))
+        flags = torch.zeros(shape, dtype=torch.bool)
+        labels = cls(torch.zeros(*shape, 4), torch.zeros(shape, dtype=torch.long), flags, flags.clone())
+        for index, objects in enumerate(images):
+            columns = objects.boxes, objects.class_ids, ~objects.ignored, objects.ignored
+            for tensor, array in zip(labels, columns, strict=True):
+                tensor.numpy()[index, : len(objects)] = array
+        return labels
+
+    def to(self, device: torch.device) -> "Labels":
+        return Labels(*(tensor.to(device) for tensor in self))
+
+
+class Taught(NamedTuple):
+    """Training targets decoded back into boxes, one row for each predictor that has one."""
+
+    image: Tensor  # [T], index in the batch
+    label: Tensor  # [T], index among that image's labels
+    boxes: Tensor  # [T, 4] in input pixels
+    cells: Tensor  # [T, 4], the responsible cell as a box
+
+
+class Head(nn.Module, ABC, Generic[Raw, Settings]):
+    """`Raw` is whatever `forward` returns. Only the head looks inside it."""
+
+    settings_type: type[Settings]
+    cfg_keys: ClassVar[dict[str, str]]  # the loss settings that a cfg can give, by their Darknet names
+    grid_is_coarse: ClassVar[bool] = False  # whether pictures of the targets should show the cells
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__()
+        self.spec = spec
+
+    @abstractmethod
+    def forward(self, maps: list[Tensor]) -> Raw:
+        """Arrange the output layers' values, one map for each scale."""
+
+    @abstractmethod
+    def decode(self, raw: Raw) -> tuple[Tensor, Tensor]:
+        """Float32 boxes [B, N, 4] in input pixels and scores [B, N, C]. Rows run over scales, then cells, then boxes."""
+
+    @abstractmethod
+    def loss(self, raw: Raw, labels: Labels, settings: Settings) -> dict[str, Tensor]:
+        """The weighted terms, each summed over an image and averaged over the batch."""
+
+    @abstractmethod
+    def taught(self, labels: Labels) -> Taught:
+        """What the loss would teach for these labels."""
+
+    @abstractmethod
+    def initial_bias(self, scale: Scale) -> Tensor:
+        """The output layer's bias before training."""
+
+    @abstractmethod
+    def channel_roles(self, scale: Scale) -> list[tuple[Hashable, int | None]]:
+        """What each output channel predicts: a place that does not depend on the classes, and its class if any."""
+
+    def loss_settings(self, overrides: Mapping[str, object], also_known: Sequence[str] = ()) -> Settings:
+        """The defaults, then the cfg's keys, then `overrides`, whose names must be the loss's or `also_known`."""
+        known = [*parsing.names_of(self.settings_type), *also_known]
+        if unknown := [name for name in overrides if name not in known]:
+            raise LookonceError(f"{self.spec.name} has no setting {unknown[0]}; it has: {', '.join(known)}")
+        kept = self.spec.scales[0].layer.kept
+        values = {name: kept[key] for key, name in self.cfg_keys.items() if key in kept}
+        return parsing.convert({**values, **overrides}, self.settings_type)

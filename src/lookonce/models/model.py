@@ -1,0 +1,83 @@
+"""A spec as a PyTorch module: its layers in order, then its head."""
+
+from typing import Any, Self
+
+import torch
+from msgspec import structs
+from torch import Tensor, nn
+
+from lookonce.checkpoint import Checkpoint, Tensors
+from lookonce.layers import Conv, Shortcut, Yolo
+from lookonce.models import blocks
+from lookonce.models.heads import head_for
+from lookonce.spec import ModelSpec
+
+
+class Model(nn.Module):
+    """Takes RGB images [B, channels, H, W] from 0 to 1, and returns the head's raw output."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__()
+        self.spec = spec
+        records = list(spec.layers)
+        for index, layer, *_ in spec.scales:
+            if isinstance(layer, Yolo) and layer.new_coords:
+                # Such cfgs put the sigmoid in the layer before. The head applies it instead, and so keeps the logits.
+                records[index - 1] = structs.replace(records[index - 1], activation="linear")
+        self.layers = nn.ModuleList(blocks.build(*pair) for pair in zip(records, spec.shapes, strict=False))
+        self.head = head_for(spec)
+        self._reads = [layer.reads(index) for index, layer in enumerate(records)]
+        self._last_reader = {source: index for index, sources in enumerate(self._reads) for source in sources}
+        self._initialise()
+
+    @classmethod
+    def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:
+        """Layers that the checkpoint has no weights for start from random ones."""
+        model = cls(checkpoint.spec)
+        model.load_tensors(checkpoint.tensors)
+        return model
+
+    def forward(self, images: Tensor) -> Any:
+        outputs = {-1: images}
+        for index, (layer, sources) in enumerate(zip(self.layers, self._reads, strict=True)):
+            outputs[index] = layer(*(outputs[source] for source in sources))
+            for source in sources:
+                if self._last_reader[source] == index:
+                    outputs.pop(source, None)
+        return self.head([outputs[scale.position] for scale in self.spec.scales])
+
+    def load_tensors(self, tensors: Tensors) -> None:
+        state = self.state_dict()
+        for name, array in tensors.items():
+            state[name].copy_(torch.from_numpy(array))
+
+    def checkpoint(self) -> Checkpoint:
+        """On a CPU the arrays share this model's memory."""
+        state = self.state_dict()
+        return Checkpoint(self.spec, {name: state[name].cpu().numpy() for name in self.spec.tensors})
+
+    def _initialise(self) -> None:
+        state = self.state_dict()
+        for index, (layer, following) in enumerate(zip(self.spec.layers, self.spec.layers[1:], strict=False)):
+            if isinstance(layer, Conv) and layer.batch_normalize and isinstance(following, Shortcut):
+                state[f"layers.{index}.norm.weight"].fill_(0.1)  # a residual block starts close to the identity
+        for scale in self.spec.scales:
+            for name, values in self.layers[scale.position - 1].state_dict().items():
+                if name.endswith("bias"):
+                    values.copy_(self.head.initial_bias(scale))
+
+
+def as_input(pixels: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+    """uint8 [B, H, W, channels] to what a model takes. The memory stays channels-last."""
+    return pixels.permute(0, 3, 1, 2).to(dtype) / 255
+
+
+class Predictor(nn.Module):
+    """What every engine runs: uint8 images [B, H, W, channels] to boxes [B, N, 4] and scores [B, N, C]."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        return self.model.head.decode(self.model(as_input(pixels)))

@@ -1,0 +1,49 @@
+"""Class names: reading them, and matching a model's with a data set's."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from lookonce.files import read_lines
+
+MAX_CLASSES = 10_000
+
+# Darknet's and VOC's spellings of COCO's classes.
+_SYNONYMS = {"motorbike": "motorcycle", "aeroplane": "airplane", "sofa": "couch", "tvmonitor": "tv"}
+
+
+def read_names(path: Path) -> tuple[str, ...]:
+    """One name a line, as in `classes.txt` or `coco.names`."""
+    return tuple(line for _, line in read_lines(path))
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    """Names for classes that have none."""
+    return tuple(str(index) for index in range(count))
+
+
+def is_numbered(names: Sequence[str]) -> bool:
+    return tuple(names) == numbered(len(names))
+
+
+def match(wanted: Sequence[str], known: Sequence[str]) -> dict[int, int]:
+    """Map each index of `wanted` to the same class in `known`, where there is one. Unnamed classes match by index."""
+    if tuple(wanted) == tuple(known):
+        return {index: index for index in range(len(known))}
+    pairs: dict[int, int] = {}
+    for spelling in (str, _plain):  # exact names first, in case both "Car" and "car" are classes
+        taken = set(pairs.values())
+        free = {spelling(name): index for index, name in enumerate(known) if index not in taken}
+        for index, name in enumerate(wanted):
+            if index not in pairs and spelling(name) in free:
+                pairs[index] = free.pop(spelling(name))
+    # Digits can be real names, in any order, so an index decides only when the names do not.
+    if (is_numbered(wanted) or is_numbered(known)) and not all(name.isdigit() for name in (*wanted, *known)):
+        return {index: index for index in range(min(len(wanted), len(known)))}
+    return dict(sorted(pairs.items()))
+
+
+def _plain(name: str) -> str:
+    name = re.sub(r"[\s_]", "", unicodedata.normalize("NFC", name).casefold())
+    return _SYNONYMS.get(name, name)

@@ -1,0 +1,174 @@
+"""Everything about a model except its weights. It travels inside every checkpoint as JSON."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple, Self
+
+from msgspec import Meta, structs
+
+from lookonce.boxes import Size
+from lookonce.errors import LookonceError
+from lookonce.layers import Anchors, Connected, Conv, Count, Layer, Output, ParameterShapes, Positive, Shape, Yolo
+
+ResizeRule = Literal["stretch", "letterbox"]
+NmsKind = Literal["iou", "diou"]
+
+MAX_SIDE = 4096
+MAX_LAYERS = 2000
+MAX_PARAMETERS = 10**9
+MAX_ACTIVATIONS = 4 * 10**9  # summed over all layers, for one image
+
+
+class LayerError(LookonceError):
+    """A layer does not fit the ones before it."""
+
+    def __init__(self, index: int, reason: str) -> None:
+        super().__init__(index, reason)
+        self.index, self.reason = index, reason
+
+    def __str__(self) -> str:
+        return f"layer {self.index} {self.reason}"
+
+
+@dataclass(frozen=True)
+class Nms:
+    """A box is dropped when it overlaps a better one of its class by more than `iou`."""
+
+    kind: NmsKind = "iou"  # "diou" first subtracts (centre distance² / enclosing diagonal²) ** beta
+    iou: Annotated[float, Meta(ge=0, le=1)] = 0.45
+    beta: Positive = 0.6
+
+
+class Scale(NamedTuple):
+    """One grid of predictions."""
+
+    position: int  # of its record among the layers
+    layer: Output
+    boxes: int  # in each cell
+    rows: int
+    columns: int
+    stride: tuple[float, float]  # a cell's width and height in input pixels
+
+    @property
+    def anchors(self) -> Anchors:
+        return self.layer.pixel_anchors(self.stride)
+
+    @property
+    def cell_size(self) -> int:
+        return round(self.stride[0])
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """Making one checks that its layers fit together at its size, so every spec can be built."""
+
+    name: str
+    layers: tuple[Layer, ...]
+    classes: tuple[str, ...]
+    size: tuple[Count, Count]  # input width and height
+    channels: Literal[1, 3] = 3
+    resize: ResizeRule = "stretch"
+    nms: Nms = Nms()
+    kept: dict[str, str] = field(default_factory=dict)  # a cfg's other [net] keys
+    trained_on: tuple[str, ...] | None = None  # fingerprints of the training images, if they are known
+
+    def __post_init__(self) -> None:
+        if max(self.size) > MAX_SIDE:
+            raise LookonceError(f"an input of {self.size[0]}×{self.size[1]} is past the limit of {MAX_SIDE} a side")
+        if len(self.layers) > MAX_LAYERS:
+            raise LookonceError(f"{len(self.layers):,} layers are past the limit of {MAX_LAYERS:,}")
+        if self.stored_values > MAX_PARAMETERS:
+            raise LookonceError(f"{self.stored_values:,} parameters are past the limit of {MAX_PARAMETERS:,}")
+        if (values := sum(shape.values for shape in self.shapes)) > MAX_ACTIVATIONS:
+            raise LookonceError(f"{values:,} activations an image are past the limit of {MAX_ACTIVATIONS:,}")
+        self._check_outputs()
+
+    @cached_property
+    def shapes(self) -> list[Shape]:
+        """Item i is the input of layer i, and the last is the last layer's output."""
+        x = Shape(self.channels, self.size[1], self.size[0])
+        image, outputs = x, list[Shape]()
+        for index, layer in enumerate(self.layers):
+            try:
+                if max(layer.reads(index)) >= index:
+                    raise ValueError(f"reads layer {max(layer.reads(index))}, which does not come before it")
+                x = layer.output(x, outputs)
+                if min(x) < 1:
+                    raise ValueError("has no output, because its input is too small")
+            except ValueError as error:
+                raise LayerError(index, f"[{layer.__struct_config__.tag}] {error}") from None
+            outputs.append(x)
+        return [image, *outputs]
+
+    @cached_property
+    def tensors(self) -> ParameterShapes:
+        """Each stored array's name and shape, in the order of a Darknet weights file."""
+        return {
+            f"layers.{index}.{name}": shape
+            for index, layer in enumerate(self.layers)
+            for name, shape in layer.parameters(self.shapes[index]).items()
+        }
+
+    @property
+    def stored_values(self) -> int:
+        return sum(math.prod(shape) for shape in self.tensors.values())
+
+    @cached_property
+    def scales(self) -> list[Scale]:
+        """The prediction grids, in the order of the model's output rows."""
+        scales = []
+        for index, layer in enumerate(self.layers):
+            if isinstance(layer, Output):
+                boxes, rows, columns = layer.grid(self.shapes[index])
+                scales.append(Scale(index, layer, boxes, rows, columns, (self.size[0] / columns, self.size[1] / rows)))
+        return scales
+
+    @property
+    def anchors(self) -> Anchors:
+        """The anchors that the scales own, in input pixels, smallest first."""
+        return tuple(sorted((anchor for scale in self.scales for anchor in scale.anchors), key=math.prod))
+
+    def with_size(self, size: Size) -> Self:
+        step = max(scale.cell_size for scale in self.scales)
+        if size != self.size and self.anchors and (size[0] % step or size[1] % step):
+            raise LookonceError(f"{self.name} takes sizes that are multiples of {step}, not {size[0]}×{size[1]}")
+        return replace(self, size=size)
+
+    def with_anchors(self, anchors: Anchors) -> Self:
+        """Share out anchors that are sorted by area, with the largest on the coarsest grid."""
+        layers: list[Layer | Output] = list(self.layers)
+        first = 0
+        for scale in sorted(self.scales, key=lambda scale: scale.stride):
+            layers[scale.position] = scale.layer.with_anchors(anchors, range(first, first + scale.boxes), scale.stride)
+            first += scale.boxes
+        return replace(self, layers=tuple(layers))  # type: ignore[arg-type]
+
+    def with_classes(self, classes: Sequence[str]) -> Self:
+        """Rename the classes, and resize the output layers if their number changes."""
+        layers: list[Layer | Output] = list(self.layers)
+        for scale in self.scales if len(classes) != len(self.classes) else ():
+            kept = {key: value for key, value in scale.layer.kept.items() if key != "counters_per_class"}
+            layers[scale.position] = output = structs.replace(scale.layer, classes=len(classes), kept=kept)
+            layers[scale.position - 1] = structs.replace(layers[scale.position - 1], filters=output.channels)
+        return replace(self, layers=tuple(layers), classes=tuple(classes))  # type: ignore[arg-type]
+
+    def _check_outputs(self) -> None:
+        if not self.scales:
+            raise LookonceError("the network has no [yolo], [region] or [detection] layer, so it is not a detector")
+        first = self.scales[0].layer
+        readers = [source for index, layer in enumerate(self.layers) for source in layer.reads(index)]
+        for index, layer, *_ in self.scales:
+            before = self.layers[index - 1]
+            if layer is not first and not (isinstance(layer, Yolo) and isinstance(first, Yolo)):
+                raise LayerError(index, "is a second output layer, which only [yolo] layers can be")
+            if layer.classes != len(self.classes):
+                raise LayerError(index, f"has {layer.classes} classes, and the model has {len(self.classes)}")
+            if index in readers:
+                raise LayerError(index, "is an output layer, and another layer reads it")
+            if index == 0 or not isinstance(before, Conv | Connected):
+                raise LayerError(index, "must follow a [convolutional] or [connected] layer")
+            own_logistic = before.activation == "logistic" and readers.count(index - 1) == 1
+            if isinstance(layer, Yolo) and layer.new_coords and not own_logistic:
+                raise LayerError(index, "has new_coords=1, which needs a logistic layer of its own before it")

@@ -1,0 +1,28 @@
+"""The settings of a training run that do not belong to the model."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+DEFAULT_SECONDS = 300.0
+
+OptimizerName = Literal["adamw", "adam", "sgd"]
+_DEFAULT_LR: dict[OptimizerName, float] = {"adamw": 0.004, "adam": 0.004, "sgd": 0.01}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A run ends after `epochs` or `seconds`, whichever comes first."""
+
+    seconds: float | None = None
+    epochs: Annotated[int, Meta(ge=1)] | None = None
+    batch: Annotated[int, Meta(ge=1, le=4096)] = 8
+    optimizer: OptimizerName = "adamw"
+    lr: Annotated[float, Meta(gt=0, le=10)] | None = None
+    augment: bool = True
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+
+    @property
+    def peak_lr(self) -> float:
+        return self.lr or _DEFAULT_LR[self.optimizer]

@@ -1,0 +1,77 @@
+"""The training targets of a data set, decoded back into boxes: to count the labels that get none, and to draw them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from lookonce import boxes
+from lookonce.boxes import Floats, Ints
+from lookonce.data.dataset import Sample
+from lookonce.evaluation.drawing import GREY, Mark, draw, label_marks, scale_colours
+from lookonce.images import read_image
+from lookonce.models.heads import Labels, head_for
+from lookonce.resize import Placement
+from lookonce.spec import ModelSpec
+
+_CHUNK = 256
+
+
+class SampleTargets(NamedTuple):
+    sample: Sample
+    labels: Ints  # [T], the object that each target teaches
+    boxes: Floats  # [T, 4] in input pixels
+    cells: Floats  # [T, 4] in input pixels
+
+    @property
+    def lost(self) -> Ints:
+        """The objects that got no target, because another took their predictor."""
+        return np.setdiff1d(np.flatnonzero(~self.sample.objects.ignored), self.labels)
+
+
+def targets_of(samples: list[Sample], spec: ModelSpec) -> Iterator[SampleTargets]:
+    head = head_for(spec)
+    for start in range(0, len(samples), _CHUNK):
+        chunk = samples[start : start + _CHUNK]
+        placed = [
+            s.objects.moved(Placement.of(s.size, spec.size, spec.resize).to_input(s.objects.boxes)) for s in chunk
+        ]
+        image, *columns = (tensor.numpy() for tensor in head.taught(Labels.of(placed)))
+        for index, sample in enumerate(chunk):
+            yield SampleTargets(sample, *(column[image == index] for column in columns))
+
+
+def describe_losses(samples: list[Sample], spec: ModelSpec) -> str:
+    lost = sum(len(targets.lost) for targets in targets_of(samples, spec))
+    total = sum(int((~sample.objects.ignored).sum()) for sample in samples)
+    shared = "cell and anchor" if spec.anchors else "cell"
+    return f"{lost:,} of {total:,} labels get no target" + (
+        f", because another box has their {shared}." if lost else "."
+    )
+
+
+def draw_targets(sample: Sample, spec: ModelSpec) -> Image.Image:
+    """Each target in its scale's colour. Labels with no target are grey."""
+    (targets,) = targets_of([sample], spec)
+    placement = Placement.of(sample.size, spec.size, spec.resize)
+    legend = scale_colours(spec)
+    widths = boxes.sizes(targets.cells)[:, 0]
+    colours = [legend[min(legend, key=lambda size: abs(size - width))][1] for width in widths]
+    names = [spec.classes[index] for index in sample.objects.class_ids[targets.labels]]
+
+    marks = label_marks(sample.objects[sample.objects.ignored], spec.classes)
+    marks += [
+        mark._replace(colour=GREY, note=" (no target)")
+        for mark in label_marks(sample.objects[targets.lost], spec.classes)
+    ]
+    marks += map(Mark, placement.to_source(targets.boxes).tolist(), colours, names)
+    lines = []
+    if head_for(spec).grid_is_coarse:
+        cells = placement.to_source(targets.cells).tolist()
+        marks = [Mark(cell, colour, filled=True) for cell, colour in zip(cells, colours, strict=True)] + marks
+        (width, height), scale = spec.size, spec.scales[0]
+        grid = [[x, 0, x, height] for x in np.linspace(0, width, scale.columns + 1)]
+        grid += [[0, y, width, y] for y in np.linspace(0, height, scale.rows + 1)]
+        lines = placement.to_source(np.array(grid, np.float32)).tolist()
+    return draw(read_image(sample.image), marks, lines)
