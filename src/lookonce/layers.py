@@ -32,7 +32,7 @@ class Shape(NamedTuple):
 
 class Record(Struct, frozen=True, kw_only=True, tag_field="type", forbid_unknown_fields=True):
     # The cfg's keys that do not change the output. They are carried so that an export gives them back.
-    kept: dict[str, str] = {}  # noqa: RUF012
+    kept: dict[str, str] = {}
 
     def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
         """The output's shape for input `x`, given all earlier outputs. Raises ValueError if they do not fit."""
@@ -71,10 +71,10 @@ class Conv(Record, frozen=True, tag="convolutional"):
         return _windows(x, self.filters, self.size, self.stride, 2 * self.padding)
 
     def parameters(self, x: Shape) -> ParameterShapes:
-        weight = {"conv.weight": (self.filters, x.channels // self.groups, self.size, self.size)}
+        weight: ParameterShapes = {"conv.weight": (self.filters, x.channels // self.groups, self.size, self.size)}
         if self.batch_normalize:
             return {"norm.bias": (self.filters,)} | _norm(self.filters) | weight
-        return {"conv.bias": (self.filters,)} | weight
+        return {"conv.bias": (self.filters,), **weight}
 
 
 class Connected(Record, frozen=True, tag="connected", rename={"filters": "output"}):
@@ -86,10 +86,10 @@ class Connected(Record, frozen=True, tag="connected", rename={"filters": "output
         return Shape(self.filters, 1, 1)
 
     def parameters(self, x: Shape) -> ParameterShapes:
-        weight = {"linear.weight": (self.filters, x.values)}
+        weight: ParameterShapes = {"linear.weight": (self.filters, x.values)}
         if self.batch_normalize:
             return {"norm.bias": (self.filters,)} | weight | _norm(self.filters)
-        return {"linear.bias": (self.filters,)} | weight
+        return {"linear.bias": (self.filters,), **weight}
 
 
 class Local(Record, frozen=True, tag="local"):

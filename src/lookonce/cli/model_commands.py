@@ -4,7 +4,7 @@ from collections import Counter
 from json import dumps
 from pathlib import Path
 from time import monotonic
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -49,7 +49,7 @@ def train(
     precision: options.Precision = None,
 ) -> None:
     """Train a model, or fine-tune one that has weights."""
-    arguments = locals() | {"settings": options.parse_settings(settings), "started": monotonic()}
+    arguments: dict[str, Any] = locals() | {"settings": options.parse_settings(settings), "started": monotonic()}
     from lookonce.training.train import train
 
     run = train(**arguments)
@@ -166,7 +166,7 @@ def export(
     settings: options.Settings = None,
 ) -> None:
     """Write a model in another program's format."""
-    arguments = locals() | {"settings": options.parse_settings(settings)}
+    arguments: dict[str, Any] = locals() | {"settings": options.parse_settings(settings)}
     from lookonce.inference.export import export
 
     for file in export(**arguments):

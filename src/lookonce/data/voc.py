@@ -113,7 +113,7 @@ def _parse(path: Path) -> _Annotation:
         raise FileError(path, f"is not valid XML: {error}", error.position[0]) from None
     if root.tag != "annotation":
         raise FileError(path, f"is not a VOC label: it starts with <{root.tag}>, not <annotation>")
-    objects = []
+    objects: list[tuple[str, tuple[float, ...], bool]] = []
     for element in root.findall("object"):  # only direct children: a <part> is not an object
         name = element.findtext("name", "").strip()
         x1, y1, x2, y2 = (_number(element.findtext(f"bndbox/{key}", "")) for key in ("xmin", "ymin", "xmax", "ymax"))

@@ -84,18 +84,19 @@ def _find_names(folders: list[Path]) -> list[str]:
     return lists[longest]
 
 
+def _fields(path: Path, number: int, line: str) -> list[str]:
+    spaced = re.split(r"[\s;]+", line.strip(",;"))
+    if len(spaced) >= 5:  # then a comma inside a field is a decimal mark
+        return [field.strip(",").replace(",", ".") for field in spaced]
+    fields = re.split(r"[\s;,]+", line.strip(",;"))
+    if len(fields) > 5 and "." not in line:
+        raise FileError(path, f"its commas could be decimal marks or separators: {line[:60]!r}", number)
+    return fields
+
+
 def _row(path: Path, number: int, line: str, size: Size, known: int) -> Row:
-    fields = re.split(r"[\s;]+", line.strip(",;"))
-    if "," in line:
-        # With five or more spaced fields a comma inside one is a decimal mark. With fewer, commas part the fields.
-        spaced = len(fields) >= 5
-        fields = (
-            [field.strip(",").replace(",", ".") for field in fields]
-            if spaced
-            else re.split(r"[\s;,]+", line.strip(",;"))
-        )
     try:
-        class_id, *values = (float(field) for field in fields if field)
+        class_id, *values = (float(field) for field in _fields(path, number, line) if field)
     except ValueError:
         raise FileError(path, f"expected numbers (class cx cy w h), not {line[:60]!r}", number) from None
     if len(values) < 4 or len(values) % 2:
@@ -107,8 +108,9 @@ def _row(path: Path, number: int, line: str, size: Size, known: int) -> Row:
     if not class_id.is_integer() or not 0 <= class_id < (known or MAX_CLASSES):
         raise FileError(path, f"class {class_id:g} is not one of 0 to {(known or MAX_CLASSES) - 1}", number)
     if max(map(abs, values)) > _LARGEST_FRACTION:
-        cause = "its commas can be read two ways" if "," in line and len(values) > 4 else "these look like pixels"
-        raise FileError(path, f"coordinates should be fractions from 0 to 1, but {cause}: {line[:60]!r}", number)
+        raise FileError(
+            path, f"coordinates should be fractions from 0 to 1, but these look like pixels: {line[:60]!r}", number
+        )
     if len(values) == 4:
         x, y, width, height = values
         box = x - width / 2, y - height / 2, x + width / 2, y + height / 2

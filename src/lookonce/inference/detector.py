@@ -77,11 +77,8 @@ class Detector:
         """The same for pictures that are already at the model's size."""
         if not 0 <= conf <= 1:
             raise LookonceError(f"conf {conf} should be from 0 to 1")
-        boxes, scores = self.engine(np.stack([fitted.pixels for fitted in batch]))
-        return [
-            self._select(*row, fitted.placement, conf, source)
-            for *row, fitted in zip(boxes, scores, batch, strict=True)
-        ]
+        outputs = zip(*self.engine(np.stack([fitted.pixels for fitted in batch])), batch, strict=True)
+        return [self._select(boxes, scores, fitted.placement, conf, source) for boxes, scores, fitted in outputs]
 
     def _select(
         self, boxes: Floats, scores: Floats, placement: Placement, conf: float, source: str | None
@@ -98,7 +95,9 @@ class Detector:
         rows, class_ids = np.divmod(candidates, scores.shape[1])
         found = placement.to_source(boxes[rows])
         # As in Darknet, NMS sees unclipped boxes in fractions of the picture. That matters for its distance term.
-        kept = suppress(found / np.array(placement.source * 2, np.float32), flat[candidates], class_ids, self.spec.nms)
+        kept = suppress(
+            np.divide(found, placement.source * 2, dtype=np.float32), flat[candidates], class_ids, self.spec.nms
+        )
         found = geometry.clip(found, placement.source)
         kept = kept[(geometry.sizes(found[kept]) > 0).all(1)]
         best = np.minimum(flat[candidates[kept]], 1)  # YOLOv1's scores have no upper bound

@@ -26,7 +26,7 @@ def suppress(boxes: Floats, scores: Floats, class_ids: Ints, nms: Nms) -> Ints:
         beats = np.triu(_clashes(boxes, class_ids, block, block, nms), 1)
         # A box suppresses others only if it survives itself. Each pass settles at least one more box.
         alive = np.ones(len(block), bool)
-        while not np.array_equal(alive, update := ~beats[alive].any(0)):
+        while not np.array_equal(alive, update := beats[alive].sum(0) == 0):
             alive = update
         keep[block[alive]] = True
     kept = order[keep]

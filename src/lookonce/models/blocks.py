@@ -40,7 +40,7 @@ def build(layer: Layer, x: Shape) -> nn.Module:
         case layers.AvgPool():
             return nn.AdaptiveAvgPool2d(1)
         case layers.Dropout():
-            return nn.Dropout(layer.probability)
+            return Dropout(layer.probability)
         case layers.Upsample():
             return nn.Upsample(scale_factor=layer.stride, mode="nearest")
         case layers.Reorg():
@@ -92,6 +92,17 @@ class MaxPool(nn.Module):
             return functional.max_pool2d(x, self.size, self.stride, before)
         after = self.size - 1 - before
         return functional.max_pool2d(functional.pad(x, (before, after) * 2, value=-math.inf), self.size, self.stride)
+
+
+class Dropout(nn.Dropout):
+    """PyTorch draws a random number for each value, one at a time. Here each 64-bit draw decides four."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or not self.p:
+            return x
+        draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64, device=x.device).random_(-(2**63), None)
+        kept = draws.view(torch.int16)[: x.numel()] >= round(self.p * 65535) - 32768
+        return x * kept.to(x.dtype).view(x.permute(0, 2, 3, 1).shape).permute(0, 3, 1, 2) / (1 - self.p)
 
 
 class Reorg(nn.Module):

@@ -31,6 +31,11 @@ def run_loop(
     train, val = splits
     spec = learner.model.spec
     batch = min(recipe.batch, max(2, len(train)))
+    if batch == 1 and any(
+        f"layers.{index}.norm.weight" in spec.tensors and shape.height * shape.width == 1
+        for index, shape in enumerate(spec.shapes[1:])
+    ):
+        raise LookonceError("batch norm on a 1×1 map needs more than one picture; raise --batch or --size")
     # A cfg turns mirroring off when its classes have a left and a right.
     limits = Augmentation(flip=spec.kept.get("flip") != "0") if recipe.augment else None
     deadline = None if recipe.seconds is None else started + recipe.seconds

@@ -8,7 +8,7 @@ from msgspec import Meta
 DEFAULT_SECONDS = 300.0
 
 OptimizerName = Literal["adamw", "adam", "sgd"]
-_DEFAULT_LR: dict[OptimizerName, float] = {"adamw": 0.004, "adam": 0.004, "sgd": 0.01}
+_DEFAULT_LR: dict[OptimizerName, float] = {"adamw": 0.003, "adam": 0.003, "sgd": 0.01}
 
 
 @dataclass(frozen=True)

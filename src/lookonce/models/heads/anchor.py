@@ -143,7 +143,7 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
         return Taught(targets.image, targets.label, chosen.boxes(targets.offset, targets.log_ratio), cells)
 
     def initial_bias(self, scale: Scale) -> Tensor:
-        """Expect a few objects in an image and equally likely classes, so that background does not swamp early steps."""
+        """Expect a few objects and equally likely classes, so that background does not swamp the early steps."""
         classes = len(self.spec.classes)
         objectness = min(0.0, math.log(2 / (scale.rows * scale.columns * scale.boxes)))
         return torch.tensor([0, 0, 0, 0, objectness] + [-math.log(max(1, classes - 1))] * classes).repeat(scale.boxes)

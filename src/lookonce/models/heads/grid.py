@@ -99,7 +99,7 @@ class GridHead(Head[Tensor, GridLoss]):
         background[geometry.under_ignored(geometry.cells_of(side, side, raw.device), stride, labels)] = 0
         background[chosen] = 0
 
-        # The network predicts √w and √h itself. No root is taken of a prediction, so zero or less has a finite gradient.
+        # The network predicts √w and √h itself. No root is taken of its output, so the gradient is always finite.
         true_root = targets.size.sqrt() if self.layer.sqrt else targets.size
         true_confidence = overlap.amax(1) if settings.iou_confidence else 1
         true_classes = one_hot(labels.class_ids[targets.image, targets.label], self.layer.classes)

@@ -67,7 +67,7 @@ class Head(nn.Module, ABC, Generic[Raw, Settings]):
 
     @abstractmethod
     def decode(self, raw: Raw) -> tuple[Tensor, Tensor]:
-        """Float32 boxes [B, N, 4] in input pixels and scores [B, N, C]. Rows run over scales, then cells, then boxes."""
+        """Float32 boxes [B, N, 4] in input pixels and scores [B, N, C]. Rows go by scale, then cell, then box."""
 
     @abstractmethod
     def loss(self, raw: Raw, labels: Labels, settings: Settings) -> dict[str, Tensor]:

@@ -1,0 +1,65 @@
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+import lookonce
+from lookonce.cli import main
+from lookonce.demo import draw_shapes
+from tests.samples import SMALL_CFG
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(os.environ.get("LOOKONCE_SHARED", Path(__file__).parents[2] / "shared")).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOOKONCE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the folder of reference data; set LOOKONCE_SHARED")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    return draw_shapes(tmp_path_factory.mktemp("shapes") / "data", {"train": 96, "val": 16})
+
+
+@pytest.fixture(scope="session")
+def small_cfg(tmp_path_factory):
+    path = tmp_path_factory.mktemp("cfg") / "small.cfg"
+    path.write_text(SMALL_CFG)
+    return path
+
+
+@pytest.fixture(scope="session")
+def trained(shapes, small_cfg, tmp_path_factory):
+    """A small two-scale YOLOv3 that has learned the drawn shapes."""
+    return lookonce.train(shapes, small_cfg, epochs=60, out=tmp_path_factory.mktemp("run"), progress=False)
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stop.value.code, out=out, err=err)
+
+    return run

@@ -1,0 +1,43 @@
+import pytest
+
+from lookonce import load_dataset
+from lookonce.data.splits import fingerprints, scoring_samples, training_and_validation
+from lookonce.errors import LookonceError
+from tests.samples import picture, write
+
+
+@pytest.fixture
+def twins():
+    """Twenty pictures, each saved twice, with no validation split."""
+    for index in range(40):
+        picture(f"d/{index}.png", (8, 8), seed=index // 2)
+        write(f"d/{index}.txt", "0 .5 .5 .5 .5")
+    return load_dataset("d")
+
+
+def test_held_out_pictures_take_their_copies_with_them(twins):
+    train, val = training_and_validation(twins, None, None)
+    assert (len(train), len(val)) == (34, 6)
+    assert set(fingerprints(train)).isdisjoint(fingerprints(val))
+
+
+def test_scoring_never_uses_training_pictures_unless_asked(twins):
+    train, val = training_and_validation(twins, None, None)
+    assert scoring_samples(twins, None, trained_on=None) == val
+    assert scoring_samples(twins, None, fingerprints(train)) == val
+    assert len(scoring_samples(twins, None, trained_on=["another data set"])) == 40
+    with pytest.raises(LookonceError, match="--split train"):
+        scoring_samples(twins, None, fingerprints(train + val))
+    assert len(scoring_samples(twins, "train", fingerprints(train + val))) == 40
+    assert list(map(len, training_and_validation(twins, None, "train"))) == [40, 40]
+
+
+def test_a_validation_split_that_is_the_training_split_is_not_used(twins):
+    write("d/data.yaml", "train: .\nval: .\nnames: [a]")
+    dataset = load_dataset("d")
+    assert list(map(len, training_and_validation(dataset, None, None))) == [34, 6]
+    assert len(scoring_samples(dataset, None, None)) == 6
+
+
+def test_validation_pictures_leave_a_split_that_contains_them(shared):
+    assert list(map(len, training_and_validation(load_dataset(shared / "data/bccd"), "trainval", None))) == [205, 87]

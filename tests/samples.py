@@ -1,0 +1,101 @@
+"""Small networks, pictures and labels that several test files use."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from lookonce.data.dataset import Objects
+from lookonce.detections import Detections
+from lookonce.layers import Connected, Conv, Detection, Region, Route, Yolo
+from lookonce.models.heads import Labels
+from lookonce.names import numbered
+from lookonce.spec import ModelSpec
+
+LAYERS = Path(__file__).parent / "darknet" / "layers"
+
+
+def _conv(filters, stride):
+    return f"[convolutional]\nbatch_normalize=1\nfilters={filters}\nsize=3\nstride={stride}\npad=1\nactivation=leaky\n"
+
+
+def _head(mask):
+    anchors = "anchors=12,12, 20,20, 30,30, 42,42\nclasses=3\nnum=4"
+    return f"[convolutional]\nfilters=16\nactivation=linear\n[yolo]\nmask={mask}\n{anchors}\n"
+
+
+SMALL_CFG = (
+    "[net]\nwidth=96\nheight=96\nchannels=3\nlearning_rate=0.001\n"
+    + "".join(_conv(*layer) for layer in [(16, 2), (32, 2), (32, 2), (64, 2), (64, 1)])
+    + _head("2,3")
+    + "[route]\nlayers=-3\n[upsample]\nstride=2\n[route]\nlayers=-1,2\n"
+    + _conv(64, 1)
+    + _head("0,1")
+)
+
+
+def anchor_spec(classes=2, size=(64, 64), masks=((2, 3), (0, 1)), **options):
+    """Strides 32 and 16, with anchors of 8×8, 16×8, 32×32 and 32×64."""
+    anchors, layers = ((8, 8), (16, 8), (32, 32), (32, 64)), [Conv(3)]
+    for stride, mask in zip((32, 16), masks, strict=True):
+        head = Yolo(classes, anchors, mask, **options)
+        activation = "logistic" if head.new_coords else "linear"
+        layers += [Route((0,)), Conv(head.channels, stride, stride, activation=activation), head]
+    return ModelSpec("anchor", tuple(layers), numbered(classes), size)
+
+
+def region_spec(classes=2, size=(64, 64)):
+    head = Region(classes, ((0.5, 0.5), (2, 3)))
+    return ModelSpec("region", (Conv(head.channels, 16, 16, activation="linear"), head), numbered(classes), size)
+
+
+def grid_spec(classes=2, size=(64, 64), side=2, boxes=2):
+    head = Detection(classes, side, boxes, sqrt=True)
+    layers = Conv(4, 16, 16, activation="leaky"), Connected(head.channels, activation="linear"), head
+    return ModelSpec("grid", layers, numbered(classes), size)
+
+
+def labels(*images):
+    """Each image is a list of (x1, y1, x2, y2, class) or (x1, y1, x2, y2, class, ignored)."""
+    return Labels.of([objects(*rows) for rows in images])
+
+
+def objects(*rows):
+    return Objects.of([row[:4] for row in rows], [row[4] for row in rows], [bool(row[5:]) for row in rows])
+
+
+def detections(*rows, classes=("a", "b", "c")):
+    """Each row is (x1, y1, x2, y2, class, score)."""
+    table = np.array(sorted(rows, key=lambda row: -row[5]), np.float32).reshape(-1, 6)
+    ids = table[:, 4].astype(np.int64)
+    return Detections(table[:, :4], table[:, 5], ids, np.full_like(ids, 32), classes, 1000, 1000)
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def picture(path, size=(100, 50), seed=0, **options):
+    path = write(path, "")
+    Image.fromarray(np.random.default_rng(seed).integers(0, 256, (size[1], size[0], 3), np.uint8)).save(path, **options)
+    return path
+
+
+def exif(orientation):
+    tags = Image.Exif()
+    tags[0x0112] = orientation
+    return tags
+
+
+def voc_xml(*rows, size=(100, 50), filename="", extra=""):
+    """Each row is (name, xmin, ymin, xmax, ymax) and optionally difficult."""
+    body = "".join(
+        f"<object><name>{name}</name><difficult>{len(difficult)}</difficult>{extra}<bndbox><xmin>{x1}</xmin>"
+        f"<ymin>{y1}</ymin><xmax>{x2}</xmax><ymax>{y2}</ymax></bndbox></object>"
+        for name, x1, y1, x2, y2, *difficult in rows
+    )
+    stated = f"<size><width>{size[0]}</width><height>{size[1]}</height></size>"
+    return f"<annotation><filename>{filename}</filename>{stated}{body}</annotation>"

@@ -1,0 +1,48 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+
+from lookonce.checkpoint import Checkpoint
+from lookonce.data.dataset import Sample
+from lookonce.models import Model
+from lookonce.training.start import starting_model, starting_spec
+from tests.samples import anchor_spec, grid_spec, objects, region_spec
+
+
+def samples(*shapes):
+    return [Sample(Path(), (64, 64), objects((0, 0, width, height, 0))) for width, height in shapes]
+
+
+THIN = samples(*[(2 + index / 10, 40 + index) for index in range(20)])
+
+
+@pytest.mark.parametrize("spec", [anchor_spec(3), anchor_spec(3, new_coords=True), region_spec(3), grid_spec(3)])
+def test_matching_classes_keep_their_outputs(spec):
+    old = Model(spec.with_classes(["cat", "sofa", "dog"]))
+    source = old.checkpoint()
+    new = starting_model(source, starting_spec(source, ("Dog", "fox", "hen", "couch"), THIN))
+    image = torch.rand(2, 3, 64, 64)
+    (old_boxes, old_scores), (boxes, scores) = (model.head.decode(model(image)) for model in (old, new))
+    assert torch.allclose(boxes, old_boxes, atol=1e-3)
+    # The ratio of two classes is the same under a sigmoid and a softmax.
+    assert torch.allclose(scores[..., 0] / scores[..., 3], old_scores[..., 2] / old_scores[..., 1], rtol=1e-2)
+
+
+@pytest.mark.parametrize("spec", [anchor_spec(), region_spec()])
+def test_anchors_are_fitted_only_when_they_suit_badly_and_no_trained_output_is_kept(spec):
+    spec = spec.with_classes(["cat", "dog"])
+    fresh, trained = Checkpoint(spec, {}), Model(spec).checkpoint()
+    assert starting_spec(fresh, ("cat",), samples(*spec.anchors, (31, 40))).anchors == spec.anchors
+    assert starting_spec(trained, ("cat",), THIN).anchors == spec.anchors
+    for source, classes in ((fresh, ("cat",)), (trained, ("pole",))):
+        assert all(width < 5 and height > 39 for width, height in starting_spec(source, classes, THIN).anchors)
+
+
+def test_a_backbone_fills_the_first_layers():
+    whole = Model(anchor_spec()).checkpoint()
+    backbone = replace(whole, tensors={name: array for name, array in whole.tensors.items() if ".0." in name})
+    started = starting_model(backbone, whole.spec).checkpoint().tensors
+    same = {name for name in started if "weight" in name and (started[name] == whole.tensors[name]).all()}
+    assert same == {"layers.0.conv.weight"}

@@ -1,0 +1,88 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lookonce
+from lookonce.checkpoint import read_checkpoint
+from lookonce.errors import LookonceError
+from lookonce.training.learner import Learner
+
+
+@pytest.fixture
+def train(shapes, small_cfg):
+    return lambda model=small_cfg, **options: lookonce.train(shapes, model, progress=False, **options)
+
+
+def history(run):
+    with (run.folder / "history.csv").open() as file:
+        return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
+
+
+def test_a_small_model_learns_and_scores_the_same_when_deployed(trained, shapes):
+    assert trained.steps == 60 * 96 / 8
+    assert trained.scores.ap50 > 0.7
+    assert trained.scores.ap == pytest.approx(max(row["ap"] for row in history(trained)), abs=1e-5)
+    assert lookonce.evaluate(trained.model, shapes).ap == pytest.approx(trained.scores.ap, abs=0.02)
+    assert read_checkpoint(trained.last).spec.classes == ("circle", "square", "triangle")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"optimizer": "sgd"},
+        {"optimizer": "adam", "augment": False, "precision": "float32"},
+        {"settings": {"box_loss": "paper"}, "resize": "letterbox", "size": "96x64"},
+        {"model": "yolov1-tiny", "size": 64, "settings": {"S": 3, "B": 3, "no_object": 0.2}},
+    ],
+)
+def test_the_loss_falls(train, options):
+    first, *_, last = history(train(epochs=5, **options))
+    terms = first.keys() - {"seconds", "step", "epoch", "ap", "ap50"}
+    assert sum(last[name] for name in terms) < 0.8 * sum(first[name] for name in terms)
+
+
+def test_a_seed_repeats_a_run(train):
+    runs = [train(epochs=1, seed=seed) for seed in (1, 1, 2)]
+    first, again, other = (read_checkpoint(run.last).tensors["layers.0.conv.weight"] for run in runs)
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+    assert [run.folder.name for run in runs] == ["train", "train-2", "train-3"]
+
+
+def test_fine_tuning_darknet_weights_keeps_what_they_knew(train, trained):
+    _, weights, _ = lookonce.export(trained.model)
+    assert train(weights, epochs=1).scores.ap50 > 0.6
+
+
+def test_fitted_anchors_are_in_the_checkpoint(train):
+    anchors = read_checkpoint(train(epochs=1, size="320x32").model).spec.anchors
+    assert all(width == pytest.approx(10 * height, rel=0.05) for width, height in anchors)
+
+
+def test_a_run_is_never_overwritten(train, trained):
+    before = trained.model.read_bytes()
+    with pytest.raises(LookonceError, match="already holds a run"):
+        train(epochs=1, out=trained.folder)
+    assert trained.model.read_bytes() == before
+
+
+def test_a_budget_that_is_spent_on_starting_says_so_and_frees_the_folder(train):
+    with pytest.raises(LookonceError, match="too short"):
+        train(time=0.001, out="run")
+    assert train(epochs=1, out="run").model == Path("run/model.safetensors")
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_before_it_is_saved(train, monkeypatch):
+    step = Learner.step
+
+    def poisoned(self, *arguments):
+        if Path("run/model.safetensors").exists():
+            next(self.model.parameters()).data.fill_(np.nan)
+        return step(self, *arguments)
+
+    monkeypatch.setattr(Learner, "step", poisoned)
+    with pytest.raises(LookonceError, match="finite"):
+        train(epochs=1, out="run")
+    assert all(np.isfinite(array).all() for array in read_checkpoint(Path("run/last.safetensors")).tensors.values())
