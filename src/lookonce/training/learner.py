@@ -16,6 +16,7 @@ from lookonce.training.recipe import Recipe
 _MAX_GRADIENT_NORM = 10.0
 _WEIGHT_DECAY = {"adamw": 0.05, "adam": 0.0, "sgd": 5e-4}
 _FULL_RATE_INPUTS = 256
+_FULL_RATE_BARE_INPUTS = 64  # for a layer with no batch norm
 _AVERAGE_EVERY = 4  # steps; averaging reads and writes every weight
 
 
@@ -58,16 +59,22 @@ class Learner:
         return self._average
 
 
+def _rate_scale(name: str, weight: Tensor, model: Model) -> float:
+    """Adam moves every weight by about the same amount, so a wide layer's output changes faster than a narrow one's.
+
+    Scaling the rate by width lets one setting serve both a 3×3×3 filter and YOLOv1's layer of 50,176 inputs. Batch norm
+    cancels the part of the change that all pixels share, which is most of it, so those layers are slowed less.
+    """
+    inputs = weight.shape[-1] if weight.ndim == 3 else weight[0].numel()
+    normalised = f"layers.{name.split('.')[1]}.norm.weight" in model.spec.tensors
+    return min(1, math.sqrt(_FULL_RATE_INPUTS / inputs) if normalised else _FULL_RATE_BARE_INPUTS / inputs)
+
+
 def _optimizer(model: Model, recipe: Recipe) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in model.named_parameters():
         is_filter = parameter.ndim > 1 and name.endswith("weight")
-        inputs = parameter.shape[-1] if parameter.ndim == 3 else parameter[0].numel()
-        # Adam moves every weight by about the same amount, so a unit's output changes in proportion to its inputs.
-        # Wide layers get a lower rate, which lets one setting serve both a 3×3×3 filter and YOLOv1's 50,176 inputs.
-        scale = min(1, math.sqrt(_FULL_RATE_INPUTS / inputs)) if is_filter and recipe.optimizer != "sgd" else 1
-        if is_filter and parameter.ndim == 2 and recipe.optimizer != "sgd":
-            scale *= scale
+        scale = _rate_scale(name, parameter, model) if is_filter and recipe.optimizer != "sgd" else 1
         groups.setdefault((scale, _WEIGHT_DECAY[recipe.optimizer] if is_filter else 0), []).append(parameter)
     settings = [
         {"params": parameters, "peak_lr": scale * recipe.peak_lr, "weight_decay": decay}

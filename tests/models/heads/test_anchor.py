@@ -88,3 +88,12 @@ def test_region_classes_compete():
 def test_the_cfg_gives_the_ignore_threshold():
     head = head_for(open_model(ModelChoice("yolov3")).spec)
     assert (head.loss_settings({}).ignore, head.loss_settings({"ignore": 0.5}).ignore) == (0.7, 0.5)
+
+
+@pytest.mark.parametrize("log_ratio", [-30, -8, 8, 30])
+def test_a_box_of_absurd_size_is_pulled_back(log_ratio):
+    head = head_for(anchor_spec())
+    raw = zeros(head.spec, 1)
+    raw[0].data[0, 2:4] = log_ratio
+    head.loss(raw, labels([(0, 0, 32, 32, 0)]), AnchorLoss())["box"].backward()
+    assert (raw[0].grad[0, 2:4, 0, 0] * log_ratio > abs(log_ratio)).all()

@@ -114,6 +114,8 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
         else:
             predicted = predictors.at(targets.row).boxes(offset[chosen], log_ratio[chosen])
             box = 1 - geometry.distance_iou(predicted, labels.boxes[targets.image, targets.label])
+            # IoU is flat for a box that is far too large or small, so past a factor of e a direct pull brings it back.
+            box = box + ((log_ratio[chosen] - targets.log_ratio).abs() - 1).relu().sum(-1)
 
         background = _best_iou(predictors.boxes(offset.detach(), log_ratio.detach()), labels) <= settings.ignore
         background &= ~geometry.under_ignored(predictors.cell, predictors.stride, labels)
