@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -58,9 +60,11 @@ def test_other_arrays_are_refused(array):
 def test_broken_pictures_are_named():
     write("cut.jpg", picture("whole.jpg").read_bytes()[:2000])
     write("text.jpg", "not a picture")
-    for name in ("cut.jpg", "text.jpg", "absent.jpg"):
-        with pytest.raises(FileError, match=name):
-            read_image(name)
+    Image.fromarray(GREY.astype(np.float32)).save("float.tif")
+    for name in ("cut.jpg", "text.jpg", "absent.jpg", "float.tif"):
+        for opener in (read_image, images.verify_image):
+            with pytest.raises(FileError, match=name):
+                opener(Path(name))
 
 
 def test_too_many_pixels_are_refused(monkeypatch):

@@ -120,11 +120,12 @@ def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
 def _with_weights(
     spec: ModelSpec, cfg: Path | None, weights: Path | None, choice: ModelChoice, backbone: bool
 ) -> Checkpoint:
+    files = [file for file in (weights, cfg) if file is not None]
+    if choice.names is None and (names := partners.find_names(files, len(spec.classes))):
+        spec = _named(spec, names)
     if weights is None:
         return Checkpoint(replace(spec, trained_on=()), {})
     tensors = read_weights(weights, spec, backbone=backbone)
-    if choice.names is None and (names := partners.find_names([weights, cfg or weights], len(spec.classes))):
-        spec = _named(spec, names)
     return Checkpoint(_mind_the_mask(spec, cfg, weights), tensors)
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -98,8 +97,3 @@ def results_folder(out: PathLike | None, command: str) -> Path:
         else:
             (folder / _RESULTS_MARK).touch()
         return folder
-
-
-def path_parts(written: str) -> list[str]:
-    """The parts of a path as any system writes it."""
-    return [part for part in re.split(r"[\\/]", written) if part not in ("", ".")]

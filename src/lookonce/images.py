@@ -69,6 +69,13 @@ def read_image(source: ImageLike) -> Pixels:
         return _from_pillow(image)
 
 
+def verify_image(path: Path) -> None:
+    """Raise FileError if the picture cannot be decoded to its end."""
+    with _opened(path) as image:
+        image.draft(None, (1, 1))  # a JPEG at an eighth of its size still passes through all of its data
+        _from_pillow(image)
+
+
 def turn_boxes(boxes: Floats, orientation: int, upright: Size) -> Floats:
     """Move boxes that were drawn on the stored pixels onto the upright picture."""
     swap, *mirrors = _TURNS.get(orientation, _UPRIGHT)
@@ -80,14 +87,16 @@ def turn_boxes(boxes: Floats, orientation: int, upright: Size) -> Floats:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
-    too_large = FileError(path, f"has more than the limit of {MAX_PIXELS // 10**6} million pixels")
+    too_large = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels"
     try:
         with Image.open(path, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
-                raise too_large
+                raise LookonceError(too_large)
             yield image
     except Image.DecompressionBombError:
-        raise too_large from None
+        raise FileError(path, too_large) from None
+    except LookonceError as error:
+        raise FileError(path, str(error)) from None
     except UnidentifiedImageError:
         raise FileError(path, "is not a readable JPEG, PNG, WebP, BMP or TIFF picture") from None
     except (OSError, ValueError, SyntaxError) as error:

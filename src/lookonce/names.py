@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+from lookonce.errors import FileError
 from lookonce.files import read_lines
 
 MAX_CLASSES = 10_000
@@ -15,7 +16,11 @@ _SYNONYMS = {"motorbike": "motorcycle", "aeroplane": "airplane", "sofa": "couch"
 
 def read_names(path: Path) -> tuple[str, ...]:
     """One name a line, as in `classes.txt` or `coco.names`."""
-    return tuple(line for _, line in read_lines(path))
+    lines = read_lines(path)
+    for expected, (number, _) in enumerate(lines, 1):
+        if number != expected:
+            raise FileError(path, "is blank, so the later classes' numbers are in doubt; name or delete it", expected)
+    return tuple(line for _, line in lines)
 
 
 def numbered(count: int) -> tuple[str, ...]:

@@ -59,6 +59,8 @@ def test_val_goes_past_a_broken_picture_and_fails(cli, trained, shapes, kept_byt
     result = cli("val", "d", "--model", trained.model, "--json")
     assert (result.code, json.loads(result.out)["images"]) == (1, 15)
     assert "0003.jpg" in result.err
+    assert "0003.jpg" in cli("check", "d").out
+    assert cli("val", "d", "--model", trained.model, "--split", "train").code == 0
 
 
 @pytest.mark.parametrize(("shape", "colour"), [("0.4 0.5", "red"), ("0.15 0.11", "green"), ("0.04 0.07", "blue")])

@@ -117,3 +117,14 @@ def test_a_voc_file_named_differently_finds_its_picture():
 def test_broken_voc_is_an_error(text):
     with pytest.raises(LookonceError, match=r"a\.xml"):
         read(text, "xml")
+
+
+def test_keypoints_are_not_a_polygon():
+    write("d/data.yaml", "names: [a]\nkpt_shape: [2, 2]")
+    assert boxes(read("0 .5 .5 .2 .2 .45 .45 .55 .55")) == [[40, 20, 60, 30]]
+
+
+def test_a_blank_line_between_names_is_ambiguous():
+    write("d/classes.txt", "cat\n\ndog\nbird")
+    with pytest.raises(LookonceError, match=r"classes\.txt:2: is blank"):
+        read("2 .5 .5 .2 .2")

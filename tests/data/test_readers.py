@@ -40,6 +40,17 @@ LAYOUTS = {
     "splits first": lambda: (save("d/{}/images", "d/{}/labels"), write("d/obj.names", "cat\ndog")),
     "side by side": lambda: (save("d/{}", "d/{}"), write("d/train/classes.txt", "cat\ndog")),
     "years": lambda: (save("d/images/{}2017", "d/labels/{}2017"), write("d/labels/classes.txt", "cat\ndog")),
+    "other words, and unrelated files": lambda: (
+        save("d/{}_imgs", "d/{}_imgs"),
+        write("d/classes.txt", "cat\ndog"),
+        write("d/notes.csv", b"caf\xe9"),
+        write("d/config.yaml", "a: ["),
+        write("d/train_imgs/a.xml", voc_xml()),
+    ),
+    "yaml from a folder called training": lambda: (
+        save("d/images/{}", "d/labels/{}"),
+        write("d/data.yaml", f"train: /training_data/images/train\nval: /training_data/images/val\n{NAMES}"),
+    ),
     "yaml with a map": lambda: (
         save("d/x/images/{}", "d/x/labels/{}"),
         write("d/set.yml", "path: x\ntrain: [images/train]\nval: images/val\ntest:\nnames:\n  1: dog\n  0: cat\n"),
@@ -131,3 +142,44 @@ def test_real_data_sets_load_as_they_are(shared, name, images, boxes, classes):
     assert {name: len(split) for name, split in dataset.splits.items()} == images
     assert sum(dataset.class_counts(split).sum() for split in images if split != "trainval") == boxes
     assert len(dataset.classes) == classes
+
+
+def test_names_are_found_from_inside_the_set_and_from_one_of_its_parts(monkeypatch):
+    LAYOUTS["images first"]()
+    assert load_dataset("d/images/val").classes == ("cat", "dog")
+    monkeypatch.chdir("d")
+    assert load_dataset(".").classes == ("cat", "dog")
+    LAYOUTS["yaml from Roboflow"]()
+    assert load_dataset("d/val").classes == ("cat", "dog")
+
+
+def test_two_missing_paths_are_not_both_taken_for_a_third():
+    save("d/images", "d/labels")
+    write("d/data.yaml", f"train: day/images\nval: night/images\n{NAMES}")
+    write("d/index.csv", "a.jpg,day/labels/a.txt\na-1.jpg,night/labels/a.txt")
+    for index in ("d/data.yaml", "d/index.csv"):
+        with pytest.raises(LookonceError, match="one of them is missing"):
+            load_dataset(index)
+
+
+def test_a_csv_column_can_name_the_split():
+    save("d/images", "d/labels")
+    write("d/index.csv", "image,label,split\na.jpg,a.txt,train\na-1.jpg,a-1.txt,Valid")
+    assert {name: split[0].image.stem for name, split in load_dataset("d").splits.items()} == {
+        "train": "a",
+        "val": "a-1",
+    }
+
+
+def test_voc_labels_find_their_own_picture_among_namesakes():
+    for split, width in (("train", 10), ("val", 20)):
+        picture(f"d/{split}_images/1.jpg")
+        picture(f"d/{split}_labels/masks/1.png")
+        write(f"d/{split}_labels/1.xml", voc_xml(("a", 1, 1, width, 9), filename="1.jpg"))
+    found = {name: (s.image, s.objects.boxes[0, 2]) for name, (s,) in load_dataset("d").splits.items()}
+    assert found == {"train": (Path("d/train_images/1.jpg"), 10), "val": (Path("d/val_images/1.jpg"), 20)}
+
+
+def test_a_label_with_no_picture_is_reported():
+    LAYOUTS["images first"]()
+    assert [problem.file.name for problem in load_dataset("d").problems] == ["0-orphan.txt"]

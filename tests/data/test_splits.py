@@ -41,3 +41,9 @@ def test_a_validation_split_that_is_the_training_split_is_not_used(twins):
 
 def test_validation_pictures_leave_a_split_that_contains_them(shared):
     assert list(map(len, training_and_validation(load_dataset(shared / "data/bccd"), "trainval", None))) == [205, 87]
+
+
+def test_a_validation_split_that_the_model_trained_on_is_not_scored(shapes):
+    dataset = load_dataset(shapes)
+    val = dataset.splits["val"]
+    assert scoring_samples(dataset, None, fingerprints(val[:10])) == val[10:]

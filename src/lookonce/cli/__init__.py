@@ -1,5 +1,6 @@
 """The command line. It parses and prints; each command imports what it needs only when it runs."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -37,6 +38,8 @@ def _lookonce(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream on Windows cannot encode every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     with output.logging_to_stderr():
         try:
             app(arguments, prog_name="lookonce")

@@ -12,9 +12,10 @@ def check(
     data: options.Data, json: options.Json = False, include_unlabelled: options.IncludeUnlabelled = False
 ) -> None:
     """Show what is read from a data set, and every problem in it."""
-    from lookonce.data.reading import read_dataset
+    from lookonce.data.reading import damaged_pictures, read_dataset
 
     dataset = read_dataset(data, include_unlabelled=include_unlabelled)
+    dataset.problems.extend(damaged_pictures(dataset))
     counts = {name: dataset.class_counts(name).tolist() for name in dataset.splits}
     if json:
         splits = {name: {"images": len(split), "boxes": sum(counts[name])} for name, split in dataset.splits.items()}

@@ -66,16 +66,16 @@ def assemble(source: Source, include_unlabelled: bool) -> tuple[dict[str, list[S
                 problems.append(Problem(pair.image, None, reason))
                 samples[pair] = None
             else:
-                samples[pair] = _sample(pair, pair in missing, source, problems)
+                samples[pair] = _sample(pair, name, pair in missing, source, problems)
         splits[name] = [sample for pair in dict.fromkeys(split) if (sample := samples[pair]) is not None]
     return {name: split for name, split in splits.items() if split}, problems
 
 
-def _sample(pair: Pair, unlabelled: bool, source: Source, problems: list[Problem]) -> Sample | None:
+def _sample(pair: Pair, split: str, unlabelled: bool, source: Source, problems: list[Problem]) -> Sample | None:
     try:
         size, orientation = read_header(pair.image)
     except FileError as error:
-        problems.append(Problem(pair.image, None, f"{error.reason}; left out", lost_image=True))
+        problems.append(Problem(pair.image, None, f"{error.reason}; left out", lost_from=split))
         return None
     if unlabelled:
         problems.append(Problem(pair.image, None, "has no label file; taken as background"))

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from lookonce.data import yolo
 from lookonce.data.assembly import Pair, Source
-from lookonce.data.dataset import Problem, split_name
+from lookonce.data.dataset import Problem, split_name, split_of
+from lookonce.data.written_paths import Claims, path_parts, shared_tail
 from lookonce.errors import FileError
-from lookonce.files import path_parts, read_text, walk
+from lookonce.files import read_text, walk
 from lookonce.images import is_image
 
 
@@ -17,34 +18,31 @@ def is_index(path: Path) -> bool:
 
 
 def read(indexes: list[Path]) -> Source:
-    """Each index is the split that its name says, or the training split."""
+    """A row is in the split that one of its cells names, or else its file's name, or else the training split."""
     root = indexes[0].parent
     by_name: dict[str, list[Path]] = {}
     for file in walk(root):
         by_name.setdefault(file.name, []).append(file)
 
-    def find(written: str, index: Path, line: int) -> Path:
+    def find(written: str, split: str, index: Path, line: int) -> Path:
         """The file whose path ends most like `written`."""
         parts = path_parts(written)
-        if (direct := root / written.replace("\\", "/")).is_file() or parts[-1] not in by_name:
-            return direct
-        scores = {
-            file: (_shared_tail(file.parts, parts), split_name(index.stem) in map(split_name, file.parent.parts))
-            for file in by_name[parts[-1]]
-        }
+        if (place := root / written.replace("\\", "/")).is_file() or parts[-1] not in by_name:
+            return claims.claim(place, written, index, line)
+        scores = {file: (shared_tail(file.parts, parts), split_of(file.parent) == split) for file in by_name[parts[-1]]}
         best = [file for file, score in scores.items() if score == max(scores.values())]
         if len(best) > 1:
             raise FileError(index, f"{written} could be {best[0]} or {best[1]}; give its folder too", line)
-        return best[0]
+        return claims.claim(best[0], written, index, line)
 
     splits: dict[str, list[Pair]] = {}
-    problems = []
+    problems, claims = [], Claims()
     for index in indexes:
-        pairs = splits.setdefault(split_name(index.stem) or "train", [])
         started = False
         for line, cells in _rows(index):
             if names := _pair(cells):
-                pairs.append(Pair(*(find(name, index, line) for name in names)))
+                split = next(filter(None, map(split_name, cells)), split_of(Path(index.stem)) or "train")
+                splits.setdefault(split, []).append(Pair(*(find(name, split, index, line) for name in names)))
                 started = True
             elif started or any(is_image(Path(cell)) for cell in cells):  # rows above the first pair are headings
                 problems.append(Problem(index, line, "expected a picture and its .txt label", fatal=True))
@@ -70,10 +68,6 @@ def _rows(path: Path) -> list[tuple[int, list[str]]]:
 def _pair(cells: list[str]) -> tuple[str, str] | None:
     images = [cell for cell in cells if is_image(Path(cell))]
     labels = [cell for cell in cells if cell.lower().endswith(".txt")]
+    if len(images) == 1 and list(filter(None, cells)) == images:  # a bare list of pictures
+        labels = [Path(path_parts(images[0])[-1]).with_suffix(".txt").name]
     return (images[0], labels[0]) if len(images) == len(labels) == 1 else None
-
-
-def _shared_tail(a: tuple[str, ...], b: list[str]) -> int:
-    return next(
-        (count for count, (x, y) in enumerate(zip(a[::-1], b[::-1], strict=False)) if x != y), min(len(a), len(b))
-    )

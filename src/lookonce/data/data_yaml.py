@@ -8,8 +8,9 @@ import yaml
 from lookonce.data import yolo
 from lookonce.data.assembly import Source
 from lookonce.data.dataset import Problem, by_split, split_name
+from lookonce.data.written_paths import Claims, path_parts
 from lookonce.errors import FileError
-from lookonce.files import path_parts, read_lines, read_text, walk
+from lookonce.files import read_lines, read_text, walk
 from lookonce.images import is_image
 from lookonce.names import MAX_CLASSES, numbered, read_names
 
@@ -21,13 +22,17 @@ def describes_data(path: Path) -> bool:
     return bool({"names", "train"} & _load(path).keys())
 
 
+def names_in(path: Path) -> list[str] | None:
+    return _names(_load(path), path)
+
+
 def read(path: Path) -> Source:
     settings = _load(path)
     base = settings.get("path", "")
     if not isinstance(base, str):
         raise FileError(path, "path should be one folder")
     splits: dict[str, list[Path]] = {}
-    problems = []
+    problems, claims = [], Claims()
     for key, value in settings.items():
         if not (name := split_name(key)):
             continue
@@ -35,14 +40,18 @@ def read(path: Path) -> Source:
         if not all(isinstance(entry, str) for entry in entries):
             raise FileError(path, f"{key} should be a folder, a list file, or a list of those")
         try:
-            splits[name] = [image for entry in entries for image in _images(_resolve(entry, base, path), path)]
+            splits[name] = [image for entry in entries for image in _images(entry, base, path, claims)]
+            if not splits[name]:
+                problems.append(Problem(path, None, f"{key} holds no pictures"))
         except FileError as error:
             if name != "test":  # exports list a test split even when they have none
                 raise
             problems.append(Problem(error.file, error.line, f"{error.reason}; there is no test split"))
     if not splits:
         splits = by_split([file for file in walk(path.parent) if is_image(file)], path.parent)
-    source = yolo.from_images(splits, _names(settings, path), path.parent, "YOLO text with data.yaml")
+    source = yolo.from_images(
+        splits, _names(settings, path), path.parent, "YOLO text with data.yaml", "kpt_shape" in settings
+    )
     source.problems += problems
     return source
 
@@ -86,9 +95,9 @@ def _resolve(written: str, base: str, index: Path) -> Path:
     """Find a path that `index` names. It may be from another computer, so ever shorter tails of it are tried."""
     parts = path_parts(written)
     whole = parts if Path(written).is_absolute() else path_parts(base) + parts
-    tails = [index.parent.joinpath(*whole[start:]) for start in range(len(whole))]
-    # A bare "images" at the end of "valid/images" could be another split's folder.
-    tails = [tail for start, tail in enumerate(tails) if _split_words(whole[start:]) == _split_words(whole[-3:])]
+    # A tail keeps the name of its split. A bare "images" from "valid/images" could be another split's folder.
+    named = [start for start, part in enumerate(whole) if start >= len(whole) - 3 and split_name(part)]
+    tails = [index.parent.joinpath(*whole[start:]) for start in range(named[-1] + 1 if named else len(whole))]
     literal = index.parent / base.replace("\\", "/") / written.replace("\\", "/")
     places = [literal, *tails]
     for place in places:
@@ -97,16 +106,13 @@ def _resolve(written: str, base: str, index: Path) -> Path:
     raise FileError(index, f"{written} was not found; tried {', '.join(map(str, dict.fromkeys(places)))}")
 
 
-def _split_words(parts: list[str]) -> set[str | None]:
-    return set(map(split_name, parts[-3:])) - {None}
-
-
-def _images(place: Path, index: Path) -> list[Path]:
+def _images(written: str, base: str, index: Path, claims: Claims) -> list[Path]:
+    place = claims.claim(_resolve(written, base, index), written, index)
     if place.is_dir():
         return [file for file in walk(place) if is_image(file)]
     if is_image(place):
         return [place]
-    return [_listed(line, place, index) for _, line in read_lines(place)]
+    return [claims.claim(_listed(line, place, index), line, place, number) for number, line in read_lines(place)]
 
 
 def _listed(written: str, listing: Path, index: Path) -> Path:

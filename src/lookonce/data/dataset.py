@@ -47,7 +47,7 @@ class Problem:
     line: int | None
     message: str
     fatal: bool = False  # otherwise it was repaired, as the message says
-    lost_image: bool = False  # a picture could not be read, so a score would not cover all of the data
+    lost_from: str | None = None  # the split that lost this picture because it cannot be read
 
     @property
     def place(self) -> str:
@@ -71,25 +71,36 @@ class Dataset:
         return np.bincount(class_ids, minlength=len(self.classes))
 
     def split(self, name: str) -> list[Sample]:
-        for candidate in (name, split_name(name)):
+        return self.splits[self.split_called(name)]
+
+    def split_called(self, name: str) -> str:
+        for candidate in (name, split_name(name, loosely=True)):
             if candidate in self.splits:
-                return self.splits[candidate]
+                return candidate
         raise LookonceError(f"the data has no split called {name}; it has {', '.join(self.splits)}")
 
 
 _SPLIT_WORDS = {
     "train": "train", "training": "train", "trainval": "trainval",
-    "val": "val", "valid": "val", "validation": "val",
+    "val": "val", "valid": "val", "validation": "val", "eval": "val",
     "test": "test", "testing": "test",
 }  # fmt: skip
 
 
-def split_name(word: str) -> str | None:
-    """The split that a folder or file name such as `valid`, `train2017` or `obj_train_data` stands for."""
+def split_name(word: str, *, loosely: bool = False) -> str | None:
+    """The split that a folder or file name such as `valid`, `train2017` or `obj_train_data` stands for.
+
+    `loosely` allows any other words, as in `val_imgs`. Without it, VOC's `cat_train` is no split.
+    """
     words = "".join(letter if letter.isalpha() else " " for letter in word.lower()).split()
     names = {_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS}
     plain = all(word in _SPLIT_WORDS or word in ("obj", "data", "set", "images", "labels", "voc") for word in words)
-    return names.pop() if plain and len(names) == 1 else None
+    return names.pop() if (plain or loosely) and len(names) == 1 else None
+
+
+def split_of(folder: Path) -> str | None:
+    """The split that the innermost telling part of a path names."""
+    return next(filter(None, (split_name(part, loosely=True) for part in folder.parts[::-1])), None)
 
 
 def by_split(images: list[Path], root: Path) -> dict[str, list[Path]]:
@@ -98,7 +109,6 @@ def by_split(images: list[Path], root: Path) -> dict[str, list[Path]]:
     names: dict[Path, str] = {}
     for image in images:
         if (folder := image.parent) not in names:
-            parts = (*folder.relative_to(root).parts[::-1], root.absolute().name)
-            names[folder] = next(filter(None, map(split_name, parts)), "train")
+            names[folder] = split_of(folder.relative_to(root)) or split_name(root.absolute().name) or "train"
         splits.setdefault(names[folder], []).append(image)
     return splits

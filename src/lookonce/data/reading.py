@@ -1,7 +1,8 @@
 """Recognising a data set's format, reading it, and reporting what was repaired."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from lookonce.data import csv_index, data_yaml, voc, yolo
@@ -9,11 +10,12 @@ from lookonce.data.assembly import Source, assemble
 from lookonce.data.dataset import Dataset, Problem, split_name
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike, walk
-from lookonce.images import is_image
+from lookonce.images import is_image, verify_image
 
 log = logging.getLogger(__name__)
 
 _EXAMPLES = 3
+_DATA_YAMLS = ("data.yaml", "data.yml")
 
 
 def load_dataset(data: PathLike | Dataset, *, include_unlabelled: bool = False) -> Dataset:
@@ -39,6 +41,21 @@ def read_dataset(path: Path, *, include_unlabelled: bool = False) -> Dataset:
     return Dataset(source.format, tuple(source.classes), splits, problems)
 
 
+def damaged_pictures(dataset: Dataset) -> list[Problem]:
+    """Reading a data set opens only the pictures' headers. This decodes them."""
+
+    def problem(image: Path) -> Problem | None:
+        try:
+            verify_image(image)
+        except FileError as error:
+            return Problem(image, None, f"{error.reason}; left out")
+        return None
+
+    images = dict.fromkeys(sample.image for split in dataset.splits.values() for sample in split)
+    with ThreadPoolExecutor(4) as pool:
+        return list(filter(None, pool.map(problem, images)))
+
+
 def summarise(problems: Iterable[Problem]) -> list[str]:
     """One line for each kind of problem, with a count and the first few places."""
     places: dict[str, list[str]] = {}
@@ -62,18 +79,39 @@ def _recognise(path: Path) -> Source:
 
     top = sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith("."))
     yamls = [file for file in top if file.suffix.lower() in data_yaml.SUFFIXES]
-    if yamls := [file for file in yamls if file.stem == "data"] or list(filter(data_yaml.describes_data, yamls)):
+    if yamls := [file for file in yamls if file.stem == "data"] or _those(data_yaml.describes_data, yamls):
         return data_yaml.read(_only(yamls))
-    if indexes := [file for file in top if file.suffix.lower() == ".csv" and csv_index.is_index(file)]:
-        return csv_index.read([file for file in indexes if split_name(file.stem)] or [_only(indexes)])
+    if indexes := _those(csv_index.is_index, [file for file in top if file.suffix.lower() == ".csv"]):
+        used = [file for file in indexes if split_name(file.stem, loosely=True)] or [_only(indexes)]
+        source = csv_index.read(used)
+        source.problems += [Problem(file, None, "names no split; not used") for file in indexes if file not in used]
+        return source
 
     files = walk(path)
-    if not any(map(is_image, files)):
+    stems = {file.stem for file in files if is_image(file)}
+    if not stems:
         raise FileError(path, "holds no JPEG, PNG, WebP, BMP or TIFF pictures")
-    nested = [file for file in files if file.name in ("data.yaml", "data.yml")]
+    nested = [file for file in files if file.name in _DATA_YAMLS]
     if len(nested) == 1 and all(file.is_relative_to(nested[0].parent) for file in files if is_image(file)):
         return data_yaml.read(nested[0])  # an archive that unpacked into a folder of its own
-    return voc.read(path, files) if any(map(voc.is_annotation, files)) else yolo.read_folder(path, files)
+    texts = sum(file.suffix.lower() == ".txt" and file.stem in stems for file in files)
+    xmls = [file for file in files if file.suffix.lower() == ".xml"]
+    if len(xmls) >= texts and any(map(voc.is_annotation, xmls)):
+        return voc.read(path, files)
+    above = [file for name in _DATA_YAMLS if (file := yolo.enclosing_set(path) / name).is_file()]
+    return yolo.read_folder(path, files, data_yaml.names_in(above[0]) if above else None)
+
+
+def _those(is_index: Callable[[Path], bool], files: list[Path]) -> list[Path]:
+    """A file that cannot be read is only our business if its name says that it is a split."""
+    found = []
+    for file in files:
+        try:
+            found += [file] * is_index(file)
+        except FileError:
+            if split_name(file.stem):
+                raise
+    return found
 
 
 def _only(indexes: list[Path]) -> Path:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from lookonce.data.dataset import Dataset, Sample
 from lookonce.errors import LookonceError
@@ -34,7 +35,7 @@ def training_and_validation(
         return train, train
     if val_split is not None or "val" in dataset.splits:
         val = dataset.split(val_split or "val")
-        paths = {sample.image.resolve() for sample in val}
+        paths = _paths(val)
         if rest := [sample for sample in train if sample.image.resolve() not in paths]:
             if len(rest) < len(train):
                 log.info(
@@ -47,30 +48,33 @@ def training_and_validation(
     return train, val
 
 
+def scoring_split(dataset: Dataset) -> str:
+    """The split that `val` takes its pictures from when none is named."""
+    return next(name for name in ("val", "train", "trainval", "test") if name in dataset.splits)
+
+
 def scoring_samples(dataset: Dataset, split: str | None, trained_on: Collection[str] | None) -> list[Sample]:
     """The pictures that `val` scores. Unless a split is named, they are never ones that the model trained on."""
     if split is not None:
         return dataset.split(split)
-    if not dataset.trainable:
-        return dataset.splits.get("val") or dataset.split("test")
-    train = training_samples(dataset)
-    val = dataset.splits.get("val", [])
-    if val and {sample.image.resolve() for sample in val} != {sample.image.resolve() for sample in train}:
-        return val
-    if trained_on is None:
-        samples = hold_out(train)[1]
-        which = "that training would hold out"
-    else:
-        seen = set(trained_on)
-        samples = [sample for sample, key in zip(train, fingerprints(train), strict=True) if key not in seen]
-        which = "that the model did not train on"
+    name = scoring_split(dataset)
+    offered = samples = dataset.split(name)
+    if trained_on is not None:
+        seen, which = set(trained_on), "that the model did not train on"
+        samples = [sample for sample, key in zip(offered, fingerprints(offered), strict=True) if key not in seen]
+    elif dataset.trainable and _paths(offered) == _paths(training_samples(dataset)):
+        samples, which = hold_out(offered)[1], "that training would hold out"
     if not samples:
-        raise LookonceError("the model trained on all of these pictures; --split train scores them all the same")
-    advice = " --split train scores them all." if len(samples) < len(train) else ""
-    log.info(
-        "No separate validation split: scoring the %d of %d pictures %s.%s", len(samples), len(train), which, advice
-    )
+        raise LookonceError(f"the model trained on all of these pictures; --split {name} scores them all the same")
+    if len(samples) < len(offered):
+        log.info(
+            "Scoring the %d of %d pictures %s. --split %s scores them all.", len(samples), len(offered), which, name
+        )
     return samples
+
+
+def _paths(samples: list[Sample]) -> set[Path]:
+    return {sample.image.resolve() for sample in samples}
 
 
 def hold_out(samples: list[Sample]) -> tuple[list[Sample], list[Sample]]:

@@ -7,9 +7,10 @@ from xml.etree import ElementTree
 
 from lookonce.boxes import Size
 from lookonce.data.assembly import Pair, Parsed, Row, Source
-from lookonce.data.dataset import Problem, by_split, split_name
+from lookonce.data.dataset import Problem, by_split, split_name, split_of
+from lookonce.data.written_paths import path_parts, shared_tail
 from lookonce.errors import FileError
-from lookonce.files import path_parts, read_lines, read_text
+from lookonce.files import read_lines, read_text
 from lookonce.images import is_image
 
 
@@ -20,8 +21,6 @@ class _Annotation(NamedTuple):
 
 
 def is_annotation(path: Path) -> bool:
-    if path.suffix.lower() != ".xml":
-        return False
     with path.open("rb") as file:
         return b"<annotation" in file.read(2048).replace(b"\0", b"")
 
@@ -64,7 +63,9 @@ def _pair(images: list[Path], labels: dict[Path, str]) -> tuple[dict[Path, Path]
     for label in sorted(labels, key=lambda label: label.stem not in by_stem):
         stated = Path(*path_parts(labels[label])[-1:])
         candidates = by_stem.get(label.stem) or by_stem.get(Path(label.stem).stem) or by_stem.get(stated.stem, [])
-        image = max(candidates, key=lambda path: (_nearness(path, label), path.name == stated.name), default=None)
+        split = split_of(label.parent)
+        ranks = {p: (split_of(p.parent) == split, p.name == stated.name, _nearness(p, label)) for p in candidates}
+        image = max(ranks, key=ranks.__getitem__, default=None)
         if image is None:
             problems.append(Problem(label, None, "has no picture; left out"))
         elif image in paired and _nearness(image, paired[image]) >= _nearness(image, label):
@@ -83,8 +84,10 @@ def _listed_splits(files: list[Path], images: list[Path], problems: list[Problem
         if file.parent.name.lower() not in ("imagesets", "main") or not (name := split_name(file.stem)):
             continue
         for number, line in read_lines(file):
-            if candidates := by_stem.get(line) or by_stem.get(Path(*path_parts(line)[-1:]).stem):
-                splits.setdefault(name, []).append(max(candidates, key=lambda path: _nearness(path, file)))
+            *folders, last = path_parts(line) or [line]
+            if candidates := by_stem.get(last) or by_stem.get(Path(last).stem):
+                ranks = {p: (shared_tail(p.parent.parts, folders), _nearness(p, file)) for p in candidates}
+                splits.setdefault(name, []).append(max(ranks, key=ranks.__getitem__))
             else:
                 problems.append(Problem(file, number, "lists a picture that is not there; left out"))
     if splits:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lookonce.boxes import Size
 from lookonce.data.assembly import Pair, Parsed, Row, Source
-from lookonce.data.dataset import by_split
+from lookonce.data.dataset import Problem, by_split, split_name
 from lookonce.errors import FileError
 from lookonce.files import read_lines
 from lookonce.images import is_image
@@ -19,11 +19,21 @@ _NAME_FILES = ("classes.txt", "_darknet.labels")
 _LARGEST_FRACTION = 2.0
 
 
-def read_folder(root: Path, files: list[Path]) -> Source:
-    return from_images(by_split([file for file in files if is_image(file)], root), None, root, "YOLO text")
+def read_folder(root: Path, files: list[Path], names: list[str] | None) -> Source:
+    return from_images(by_split([file for file in files if is_image(file)], root), names, root, "YOLO text")
 
 
-def from_images(splits: dict[str, list[Path]], names: list[str] | None, root: Path, format: str) -> Source:
+def enclosing_set(folder: Path) -> Path:
+    """The data set's own folder, when `folder` is only a part of it, such as `valid/images`."""
+    folder = folder.resolve()
+    while split_name(folder.name) or folder.name.lower() in _IMAGE_FOLDERS:
+        folder = folder.parent
+    return folder
+
+
+def from_images(
+    splits: dict[str, list[Path]], names: list[str] | None, root: Path, format: str, keypoints: bool = False
+) -> Source:
     """Pair each picture with the label of the same name, in the matching `labels` folder or beside it."""
     texts = cache(_texts_in)
     folders = cache(_label_folders)
@@ -32,17 +42,25 @@ def from_images(splits: dict[str, list[Path]], names: list[str] | None, root: Pa
         found = (texts(folder).get(image.stem) for folder in folders(image.parent))
         return Pair(image, next(filter(None, found), folders(image.parent)[0] / f"{image.stem}.txt"))
 
-    return from_pairs({name: list(map(pair, images)) for name, images in splits.items()}, names, root, format)
+    paired = {name: list(map(pair, images)) for name, images in splits.items()}
+    source = from_pairs(paired, names, root, format, keypoints)
+    for folder in filter(Path.is_dir, dict.fromkeys(image.parent for images in splits.values() for image in images)):
+        stems = {file.stem for file in folder.iterdir() if is_image(file)}
+        strays = (label for stem, label in sorted(texts(folders(folder)[0]).items()) if stem not in stems)
+        source.problems += [Problem(label, None, "has no picture in a known format; left out") for label in strays]
+    return source
 
 
-def from_pairs(splits: dict[str, list[Pair]], names: list[str] | None, root: Path, format: str) -> Source:
+def from_pairs(
+    splits: dict[str, list[Pair]], names: list[str] | None, root: Path, format: str, keypoints: bool = False
+) -> Source:
     """Without `names`, they come from a names file. Without that, the classes are numbered as they appear."""
     if names is None:
-        names = _find_names([root, *{label.parent: 0 for pairs in splits.values() for _, label in pairs}])
+        names = _find_names(root, {label.parent for pairs in splits.values() for _, label in pairs})
     classes = list(names)
 
     def parse(path: Path, size: Size) -> Parsed:
-        rows = [_row(path, number, line, size, len(names)) for number, line in read_lines(path)]
+        rows = [_row(path, number, line, size, len(names), keypoints) for number, line in read_lines(path)]
         classes.extend(map(str, range(len(classes), max((row.class_id + 1 for row in rows), default=0))))
         return Parsed(rows)
 
@@ -55,17 +73,19 @@ def _label_folders(folder: Path) -> list[Path]:
         for above in (start, *start.parents):
             if above.name.lower() in _IMAGE_FOLDERS:
                 labels = above.with_name("Labels" if above.with_name("Labels").is_dir() else "labels")
-                return [labels / start.relative_to(above), folder]
+                return [labels / start.relative_to(above), folder / "labels", folder]
     return [folder / "labels", folder]
 
 
 def _texts_in(folder: Path) -> dict[str, Path]:
-    files = folder.iterdir() if folder.is_dir() else ()
+    files = (file for file in folder.iterdir() if file.name[0] != ".") if folder.is_dir() else ()
     return {file.stem: file for file in files if file.suffix.lower() == ".txt" and file.name not in _NAME_FILES}
 
 
-def _find_names(folders: list[Path]) -> list[str]:
-    near = dict.fromkeys(place for folder in folders for place in (folder, folder.parent) if place != folders[0].parent)
+def _find_names(root: Path, label_folders: set[Path]) -> list[str]:
+    top = enclosing_set(root)
+    places = (place for folder in sorted(label_folders) for place in (folder.resolve(), *folder.resolve().parents))
+    near = dict.fromkeys([top, root.resolve(), *(place for place in places if place.is_relative_to(top))])
     files = [
         file
         for folder in near
@@ -94,11 +114,12 @@ def _fields(path: Path, number: int, line: str) -> list[str]:
     return fields
 
 
-def _row(path: Path, number: int, line: str, size: Size, known: int) -> Row:
+def _row(path: Path, number: int, line: str, size: Size, known: int, keypoints: bool) -> Row:
     try:
         class_id, *values = (float(field) for field in _fields(path, number, line) if field)
     except ValueError:
         raise FileError(path, f"expected numbers (class cx cy w h), not {line[:60]!r}", number) from None
+    values = values[:4] if keypoints else values  # pose labels go on after the box, and look like polygons
     if len(values) < 4 or len(values) % 2:
         raise FileError(
             path, f"has {len(values) + 1} numbers; a box has 5 (class cx cy w h), a polygon 7, 9 or more", number

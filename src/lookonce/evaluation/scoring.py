@@ -10,7 +10,7 @@ import numpy as np
 from lookonce import names
 from lookonce.data.dataset import Dataset, Objects
 from lookonce.data.reading import load_dataset
-from lookonce.data.splits import scoring_samples
+from lookonce.data.splits import scoring_samples, scoring_split
 from lookonce.detections import Detections
 from lookonce.errors import FileError, LookonceError
 from lookonce.evaluation import coco, voc
@@ -63,7 +63,8 @@ def evaluate(
     to_data = _match_classes(detector.classes, dataset.classes)
     samples = scoring_samples(dataset, split, detector.spec.trained_on)
 
-    lost: dict[Path, None] = {problem.file: None for problem in dataset.problems if problem.lost_image}
+    name = dataset.split_called(split or scoring_split(dataset))
+    lost: dict[Path, None] = {problem.file: None for problem in dataset.problems if problem.lost_from == name}
 
     def leave_out(error: FileError) -> None:
         log.warning("%s; left out", error)
@@ -103,6 +104,10 @@ def _match_classes(model: tuple[str, ...], data: tuple[str, ...]) -> np.ndarray:
     pairs = names.match(model, data)
     if not pairs:
         raise LookonceError(f"no class of the model ({_few(list(model))}) is in the data ({_few(list(data))})")
+    if model != data and names.is_numbered(model) != names.is_numbered(data):
+        log.info(
+            "The %s classes have no names, so they match by index.", "data's" if names.is_numbered(data) else "model's"
+        )
     if extra := [name for index, name in enumerate(model) if index not in pairs]:
         log.warning("Not scored, because the data does not have them: %s", _few(extra))
     if unknown := [name for index, name in enumerate(data) if index not in pairs.values()]:

@@ -62,6 +62,8 @@ def _write_darknet(checkpoint: Checkpoint, cfg: Path, weights: Path, names: Path
     cfg.write_text(format_cfg(spec), "utf-8", newline="\n")
     write_weights(checkpoint, weights)
     written = read_cfg(cfg)
+    if written.nms != spec.nms:
+        log.warning("This cfg cannot hold the model's NMS; run it with --nms %s --iou %g", spec.nms.kind, spec.nms.iou)
     tensors = read_weights(weights, written)
     if written.layers != spec.layers or not all(
         np.array_equal(tensors[key], checkpoint.tensors[key]) for key in tensors
