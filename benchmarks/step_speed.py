@@ -35,6 +35,7 @@ def time_ours(cfg, batch, steps, precision):
     from lookonce.models import Model
     from lookonce.models.hardware import choose_hardware
     from lookonce.models.heads import Labels
+    from lookonce.training.batches import Batch
     from lookonce.training.learner import Learner
     from lookonce.training.memory import reusing_memory
     from lookonce.training.recipe import Recipe
@@ -43,7 +44,7 @@ def time_ours(cfg, batch, steps, precision):
     model = Model(open_model(ModelChoice(cfg, size=pixels.shape[1])).spec)
     learner = Learner(model, model.head.loss_settings({}), Recipe(), choose_hardware(precision=precision))
     with reusing_memory():
-        return median_seconds(lambda: learner.step(pixels, Labels(*labels), 0.01), steps)
+        return median_seconds(lambda: learner.step(Batch(pixels, Labels(*labels)), 0.01), steps)
 
 
 def time_peer(cfg, batch, steps):
@@ -79,7 +80,7 @@ def save_batch(data, size, count, path):
     from lookonce.models.heads import Labels
     from lookonce.resize import fit
 
-    spec = open_model(ModelChoice(size=size)).spec
+    spec = open_model(ModelChoice("yolov3", size=size)).spec
     samples = lookonce.load_dataset(data).split("train")[:count]
     fitted = [fit(read_image(sample.image), spec) for sample in samples]
     objects = [s.objects.moved(f.placement.to_input(s.objects.boxes)) for s, f in zip(samples, fitted, strict=True)]

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 import lookonce
+from lookonce import pretrained
 from lookonce.cli import main
 from lookonce.demo import draw_shapes
 from tests.samples import SMALL_CFG
@@ -51,6 +52,14 @@ def small_cfg(tmp_path_factory):
 def trained(shapes, small_cfg, tmp_path_factory):
     """A small two-scale YOLOv3 that has learned the drawn shapes."""
     return lookonce.train(shapes, small_cfg, epochs=60, out=tmp_path_factory.mktemp("run"), progress=False)
+
+
+@pytest.fixture(scope="session")
+def backbone():
+    try:
+        return pretrained.download()
+    except lookonce.LookonceError:
+        pytest.skip("needs the backbone of base, which cannot be downloaded")
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from PIL import Image
 
 from lookonce.data.dataset import Objects
 from lookonce.detections import Detections
-from lookonce.layers import Connected, Conv, Detection, Region, Route, Yolo
+from lookonce.layers import Connected, Conv, Dense, Detection, Region, Route, Yolo
 from lookonce.models.heads import Labels
 from lookonce.names import numbered
 from lookonce.spec import ModelSpec
@@ -47,6 +47,11 @@ def anchor_spec(classes=2, size=(64, 64), masks=((2, 3), (0, 1)), **options):
 def region_spec(classes=2, size=(64, 64)):
     head = Region(classes, ((0.5, 0.5), (2, 3)))
     return ModelSpec("region", (Conv(head.channels, 16, 16, activation="linear"), head), numbered(classes), size)
+
+
+def dense_spec(classes=2, size=(64, 64)):
+    head = Dense(classes)
+    return ModelSpec("dense", (Conv(head.channels, 8, 8, activation="linear"), head), numbered(classes), size)
 
 
 def grid_spec(classes=2, size=(64, 64), side=2, boxes=2):

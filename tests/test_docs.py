@@ -32,7 +32,7 @@ def test_links_lead_somewhere(page):
         assert file.exists()
         if heading:
             titles = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
-            assert heading in [re.sub(r"[^\w ]", "", title).lower().replace(" ", "-") for title in titles]
+            assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from lookonce import pretrained
 from lookonce import settings as parsing
 from lookonce.checkpoint import Checkpoint, read_checkpoint
 from lookonce.darknet import partners
@@ -21,7 +22,7 @@ from lookonce.spec import ModelSpec, Nms, ResizeRule
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MODEL = "yolov3-tiny"
+DEFAULT_MODEL = "base"
 MODEL_FILE = "model.safetensors"
 OFFICIAL_TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b7080a42c"
 _PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
@@ -79,13 +80,15 @@ def newest_run() -> Path | None:
 
 def summary(spec: ModelSpec) -> str:
     nms = f"DIoU NMS (beta {spec.nms.beta:g})" if spec.nms.kind == "diou" else "IoU NMS"
+    nms += " with voting" * (spec.nms.kind == "vote")
     classes = f"{len(spec.classes)} class{'es' * (len(spec.classes) > 1)}"
     grey = " grey" * (spec.channels == 1)
     return f"{spec.name}: {classes}, {spec.resize} to {spec.size[0]}×{spec.size[1]}{grey}, {nms} at {spec.nms.iou:g}"
 
 
 def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
-    weights = None if choice.weights is None else _existing(choice.weights)
+    weights = None if choice.weights is None else Path(choice.weights)
+    weights = weights and _existing(weights / pretrained.FILE if weights.is_dir() else weights)
     if choice.model in BUILT_IN:
         if choice.cfg is not None:
             raise LookonceError(f"{choice.model} is built in and takes no --cfg; give the cfg as the model instead")
@@ -120,6 +123,9 @@ def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
 def _with_weights(
     spec: ModelSpec, cfg: Path | None, weights: Path | None, choice: ModelChoice, backbone: bool
 ) -> Checkpoint:
+    if spec.frozen_backbone:
+        tensors = pretrained.backbone_tensors(spec.frozen_backbone, weights) if backbone else {}
+        return Checkpoint(replace(spec, trained_on=()), tensors)
     files = [file for file in (weights, cfg) if file is not None]
     if choice.names is None and (names := partners.find_names(files, len(spec.classes))):
         spec = _named(spec, names)

@@ -10,10 +10,22 @@ from msgspec import Meta, structs
 
 from lookonce.boxes import Size
 from lookonce.errors import LookonceError
-from lookonce.layers import Anchors, Connected, Conv, Count, Layer, Output, ParameterShapes, Positive, Shape, Yolo
+from lookonce.layers import (
+    Anchors,
+    Connected,
+    Conv,
+    Count,
+    Dinov2,
+    Layer,
+    Output,
+    ParameterShapes,
+    Positive,
+    Shape,
+    Yolo,
+)
 
 ResizeRule = Literal["stretch", "letterbox"]
-NmsKind = Literal["iou", "diou"]
+NmsKind = Literal["iou", "diou", "vote"]
 
 MAX_SIDE = 4096
 MAX_LAYERS = 2000
@@ -36,7 +48,9 @@ class LayerError(LookonceError):
 class Nms:
     """A box is dropped when it overlaps a better one of its class by more than `iou`."""
 
-    kind: NmsKind = "iou"  # "diou" first subtracts (centre distance² / enclosing diagonal²) ** beta
+    # "diou" first subtracts (centre distance² / enclosing diagonal²) ** beta. "vote" then averages each survivor with
+    # the boxes that nearly agree with it.
+    kind: NmsKind = "iou"
     iou: Annotated[float, Meta(ge=0, le=1)] = 0.45
     beta: Positive = 0.6
 
@@ -94,7 +108,7 @@ class ModelSpec:
             try:
                 if max(layer.reads(index)) >= index:
                     raise ValueError(f"reads layer {max(layer.reads(index))}, which does not come before it")
-                x = layer.output(x, outputs)
+                x = layer.output(x, [*outputs, image])
                 if min(x) < 1:
                     raise ValueError("has no output, because its input is too small")
             except ValueError as error:
@@ -126,13 +140,20 @@ class ModelSpec:
         return scales
 
     @property
+    def frozen_backbone(self) -> Dinov2 | None:
+        """The first layer, if it is pretrained and never trained."""
+        return self.layers[0] if isinstance(self.layers[0], Dinov2) else None
+
+    @property
     def anchors(self) -> Anchors:
         """The anchors that the scales own, in input pixels, smallest first."""
         return tuple(sorted((anchor for scale in self.scales for anchor in scale.anchors), key=math.prod))
 
     def with_size(self, size: Size) -> Self:
-        step = max(scale.cell_size for scale in self.scales)
-        if size != self.size and self.anchors and (size[0] % step or size[1] % step):
+        halved = (self.size[0] // shape.width for shape in self.shapes if shape.width > 1)
+        step = max(*halved, *(scale.cell_size for scale in self.scales))
+        convolutional = isinstance(self.layers[self.scales[0].position - 1], Conv)
+        if size != self.size and convolutional and (size[0] % step or size[1] % step):
             raise LookonceError(f"{self.name} takes sizes that are multiples of {step}, not {size[0]}×{size[1]}")
         return replace(self, size=size)
 

@@ -15,6 +15,7 @@ from lookonce.darknet.weights import write_weights
 from lookonce.images import read_image
 from lookonce.models import Model
 from lookonce.models.hardware import choose_hardware
+from lookonce.training.batches import Batch
 from lookonce.training.learner import Learner
 from lookonce.training.recipe import Recipe
 from tests.conftest import SHARED
@@ -85,7 +86,7 @@ def test_every_cfg_builds_runs_and_learns(cfg):
     pixels = torch.randint(0, 256, (2, 64, 96, spec.channels), dtype=torch.uint8)
     batch = labels([(10, 10, 50, 60, 0), (60, 5, 70, 20, 0)], [(20, 20, 90, 50, 0)])
     before = [parameter.clone() for parameter in model.parameters()]
-    assert math.isfinite(sum(learner.step(pixels, batch, 0.1).values()))
+    assert math.isfinite(sum(learner.step(Batch(pixels, batch), 0.1).values()))
     assert not any(torch.equal(old, new) for old, new in zip(before, model.parameters(), strict=True) if old.ndim > 1)
     boxes, scores = model.head.decode(learner.averaged()(pixels.permute(0, 3, 1, 2) / 255))
     assert scores.shape == (2, sum(s.rows * s.columns * s.boxes for s in spec.scales), len(spec.classes))

@@ -25,7 +25,7 @@ def test_a_mostly_hidden_object_is_ignored_and_a_vanished_one_is_dropped():
     assert outcomes == {(), (True,), (False,)}
 
 
-@pytest.mark.parametrize(("flip", "sides"), [(True, {False, True}), (False, {False})])
+@pytest.mark.parametrize(("flip", "sides"), [(0.5, {False, True}), (0, {False}), (1, {True})])
 def test_mirroring_can_be_turned_off(flip, sides):
     pixels, left = np.zeros((64, 64, 3), np.uint8), objects((12, 20, 20, 40, 0))
     runs = (augment(pixels, left, Augmentation(flip), np.random.default_rng(seed))[1] for seed in range(20))

@@ -11,7 +11,8 @@ import lookonce
 from lookonce.errors import FileError, LookonceError
 from lookonce.images import find_images, read_image
 from lookonce.inference import detector as detector_module
-from lookonce.inference import graph_cache
+from lookonce.inference import openvino_engine
+from lookonce.inference.openvino_engine import graph_cache
 from tests.samples import LAYERS, anchor_spec, write
 
 
@@ -113,13 +114,13 @@ def test_the_graph_cache_is_never_stale_or_trusted_blindly(tmp_path, monkeypatch
         return lookonce.load(source.with_suffix(".cfg"), weights=write("a.weights", weights)).engine(image)[1]
 
     first = scores(source.read_bytes())
-    (entry,) = graph_cache.folder().iterdir()
+    (entry,) = graph_cache().folder.iterdir()
     whole = entry.read_bytes()
     entry.write_bytes(whole[:500] + bytes(200) + whole[700:])
     assert np.array_equal(scores(source.read_bytes()), first)
-    assert graph_cache.fetch(entry.name) is not None
+    assert graph_cache().fetch(entry.name) is not None
 
-    monkeypatch.setattr(graph_cache, "MAX_BYTES", len(whole) + 1000)
+    monkeypatch.setattr(openvino_engine, "MAX_CACHE_BYTES", len(whole) + 1000)
     assert not np.array_equal(scores(source.read_bytes()[:-400] + bytes(400)), first)
     assert not entry.exists()
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lookonce.boxes import iou
-from lookonce.inference.nms import suppress
+from lookonce.inference.nms import suppress, vote
 from lookonce.spec import Nms
 
 
@@ -34,3 +34,9 @@ def test_blocks_give_what_the_plain_loop_gives(nms, count, classes):
 def test_a_suppressed_box_suppresses_nothing():
     chain = np.array([[x, 0, x + 10, 10] for x in range(0, 900, 3)], np.float32)
     assert suppress(chain, -chain[:, 0], np.zeros(300, int), Nms()).tolist() == list(range(0, 300, 2))
+
+
+def test_voting_averages_only_boxes_that_agree():
+    boxes = np.array([[0, 0, 10, 10], [1, 0, 11, 10], [4, 0, 14, 10], [0, 1, 10, 11]], np.float32)
+    voted = vote(boxes, np.array([0.8, 0.4, 0.7, 0.7], np.float32), np.array([0, 0, 0, 1]), np.array([0, 3]))
+    assert voted[[0, 3]] == pytest.approx(np.array([[0.2, 0, 10.2, 10], [0, 1, 10, 11]]))

@@ -8,7 +8,7 @@ from lookonce.checkpoint import Checkpoint
 from lookonce.data.dataset import Sample
 from lookonce.models import Model
 from lookonce.training.start import starting_model, starting_spec
-from tests.samples import anchor_spec, grid_spec, objects, region_spec
+from tests.samples import anchor_spec, dense_spec, grid_spec, objects, region_spec
 
 
 def samples(*shapes):
@@ -18,7 +18,9 @@ def samples(*shapes):
 THIN = samples(*[(2 + index / 10, 40 + index) for index in range(20)])
 
 
-@pytest.mark.parametrize("spec", [anchor_spec(3), anchor_spec(3, new_coords=True), region_spec(3), grid_spec(3)])
+@pytest.mark.parametrize(
+    "spec", [anchor_spec(3), anchor_spec(3, new_coords=True), region_spec(3), grid_spec(3), dense_spec(3)]
+)
 def test_matching_classes_keep_their_outputs(spec):
     old = Model(spec.with_classes(["cat", "sofa", "dog"]))
     source = old.checkpoint()

@@ -25,15 +25,19 @@ def demo(time: Annotated[str, Option(help="How long to train.")] = "90s", out: o
 
 def train(
     data: options.Data,
-    model: options.Model = "yolov3-tiny",
-    time: Annotated[str | None, Option(help="Limit for the whole command: 90s, 5m, 1h.", show_default="5m")] = None,
+    model: options.Model = "base",
+    time: Annotated[
+        str | None, Option(help="Limit for the whole command: 90s, 5m, 1h.", show_default="5m, or more for large data")
+    ] = None,
     epochs: Annotated[int | None, Option(help="Passes over the data, instead of the default time.")] = None,
     size: options.Size = None,
     seed: Annotated[int, Option(help="Seed for the weights, the data order and augmentation.")] = 0,
     out: options.Out = None,
     batch: Annotated[int, Option(help="Pictures in a step.")] = 8,
     lr: Annotated[float | None, Option(help="Peak learning rate.", show_default="the optimiser's")] = None,
-    optimizer: Annotated[str, Option(help="adamw, adam or sgd.")] = "adamw",
+    optimizer: Annotated[
+        str | None, Option(help="adamw, adam, sgd or muon.", show_default="muon for base, else adamw")
+    ] = None,
     augment: Annotated[bool, Option(help="Flip, zoom, shift and recolour the pictures.")] = True,
     train_split: options.Split = None,
     val_split: Annotated[str | None, Option(help="The split to score on.", show_default="val, or 15% held out")] = None,

@@ -12,12 +12,15 @@ MODEL_HELP = "A built-in name, a run folder, a .safetensors checkpoint, or a Dar
 
 Data = Annotated[Path, Argument(help="A folder of labelled pictures, or its data.yaml or CSV index.")]
 Model = Annotated[str, Option(help=MODEL_HELP)]
-Weights = Annotated[Path | None, Option(help="Darknet weights for a cfg or a built-in name.", show_default="beside it")]
+Weights = Annotated[
+    Path | None,
+    Option(help="Darknet weights for a cfg or a built-in name, or base's backbone.", show_default="beside it"),
+]
 Cfg = Annotated[Path | None, Option(help="The cfg of Darknet weights.", show_default="beside them")]
 Names = Annotated[Path | None, Option(help="The model's class names, one a line.", show_default="beside it")]
 Size = Annotated[str | None, Option(help="Input size, as 416 or 640x352.", show_default="the model's")]
 Resize = Annotated[str | None, Option(help="stretch or letterbox.", show_default="the model's")]
-Nms = Annotated[str | None, Option(help="Kind of NMS: iou or diou.", show_default="the model's")]
+Nms = Annotated[str | None, Option(help="Kind of NMS: iou, diou or vote.", show_default="the model's")]
 Iou = Annotated[float | None, Option(help="Overlap above which NMS drops a box.", show_default="the model's")]
 Settings = Annotated[
     list[str] | None,

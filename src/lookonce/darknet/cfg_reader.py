@@ -11,11 +11,11 @@ import msgspec
 from lookonce.darknet import keys
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import read_lines
-from lookonce.layers import Layer, Output
+from lookonce.layers import DarknetLayer, Layer, Output
 from lookonce.names import MAX_CLASSES, numbered
 from lookonce.spec import LayerError, ModelSpec, Nms
 
-_RECORDS = {record.__struct_config__.tag: record for record in get_args(Layer)}
+_RECORDS = {record.__struct_config__.tag: record for record in get_args(DarknetLayer)}
 _ALIASES = {"network": "net", "conv": "convolutional", "conn": "connected", "max": "maxpool", "avg": "avgpool"}
 
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lookonce import boxes
+from lookonce.boxes import Size
 from lookonce.data.dataset import Objects
 from lookonce.images import Pixels
 from lookonce.resize import PADDING
@@ -17,7 +18,7 @@ _MIN_VISIBLE = 0.3  # an object cut down further than this is neither a target n
 class Augmentation:
     """Each number is the largest change. Factors apply both ways, so 1.4 means from 1/1.4 to 1.4."""
 
-    flip: bool = True
+    flip: float = 0.5  # the chance of mirroring
     zoom: float = 1.35
     aspect: float = 1.15
     shift: float = 0.1  # of the picture's size
@@ -30,7 +31,7 @@ def augment(pixels: Pixels, objects: Objects, limits: Augmentation, rng: np.rand
     """Takes and returns a picture at the model's size, with boxes in its pixels."""
     size = pixels.shape[1], pixels.shape[0]
     gain = _factor(limits.zoom, rng) * _factor(limits.aspect, rng) ** np.array([0.5, -0.5])
-    if limits.flip and rng.random() < 0.5:
+    if rng.random() < limits.flip:
         gain[0] *= -1
     offset = np.array(size) * (0.5 - gain / 2 + rng.uniform(-limits.shift, limits.shift, 2))
 
@@ -39,10 +40,14 @@ def augment(pixels: Pixels, objects: Objects, limits: Augmentation, rng: np.rand
     warped = cv2.warpAffine(_recolour(pixels, limits, rng), matrix, size, borderValue=(PADDING,) * 3)
 
     moved = np.sort(objects.boxes.reshape(-1, 2, 2) * gain + offset, axis=1).reshape(-1, 4).astype(np.float32)
-    visible = boxes.clip(moved, size)
-    cut = boxes.areas(visible) < _MIN_VISIBLE * boxes.areas(moved)
-    changed = Objects(visible, objects.class_ids, objects.ignored | cut)
-    return np.asarray(warped, np.uint8).reshape(pixels.shape), changed[boxes.areas(visible) > 0]
+    return np.asarray(warped, np.uint8).reshape(pixels.shape), cropped(objects.moved(moved), size)
+
+
+def cropped(objects: Objects, size: Size) -> Objects:
+    """What remains of the objects inside a picture of `size`."""
+    visible = boxes.clip(objects.boxes, size)
+    cut = boxes.areas(visible) < _MIN_VISIBLE * boxes.areas(objects.boxes)
+    return Objects(visible, objects.class_ids, objects.ignored | cut)[boxes.areas(visible) > 0]
 
 
 def _recolour(pixels: Pixels, limits: Augmentation, rng: np.random.Generator) -> Pixels:

@@ -17,7 +17,7 @@ from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
 from lookonce.images import ImageLike, find_images, read_image
 from lookonce.inference.engine import Engine, open_engine
-from lookonce.inference.nms import suppress
+from lookonce.inference.nms import MIN_VOTER_SCORE, suppress, vote
 from lookonce.resize import Fitted, Placement, fit
 from lookonce.spec import ModelSpec
 
@@ -83,27 +83,27 @@ class Detector:
     def _select(
         self, boxes: Floats, scores: Floats, placement: Placement, conf: float, source: str | None
     ) -> Detections:
-        flat = scores.ravel()
-        candidates = np.flatnonzero(flat > conf)
+        flat, voting = scores.ravel(), self.spec.nms.kind == "vote"
+        # Weak boxes vote too, so that a box does not move when the threshold does.
+        candidates = np.flatnonzero(flat > (min(conf, MIN_VOTER_SCORE) if voting else conf))
         if len(candidates) > MAX_CANDIDATES:
-            if not self._said_cut:
+            if not self._said_cut and np.count_nonzero(flat > conf) > MAX_CANDIDATES:
                 self._said_cut = True
                 log.warning(
-                    "Over %d boxes in one picture score above %g; only that many go on to NMS.", MAX_CANDIDATES, conf
+                    "Over %d boxes in a picture score above %g; only that many enter NMS.", MAX_CANDIDATES, conf
                 )
             candidates = candidates[np.argpartition(-flat[candidates], MAX_CANDIDATES)[:MAX_CANDIDATES]]
         rows, class_ids = np.divmod(candidates, scores.shape[1])
-        found = placement.to_source(boxes[rows])
+        found, scores = placement.to_source(boxes[rows]), flat[candidates]
         # As in Darknet, NMS sees unclipped boxes in fractions of the picture. That matters for its distance term.
-        kept = suppress(
-            np.divide(found, placement.source * 2, dtype=np.float32), flat[candidates], class_ids, self.spec.nms
-        )
-        found = geometry.clip(found, placement.source)
+        kept = np.flatnonzero(scores > conf)
+        relative = np.divide(found[kept], placement.source * 2, dtype=np.float32)
+        kept = kept[suppress(relative, scores[kept], class_ids[kept], self.spec.nms)]
+        found = geometry.clip(vote(found, scores, class_ids, kept) if voting else found, placement.source)
         kept = kept[(geometry.sizes(found[kept]) > 0).all(1)]
-        best = np.minimum(flat[candidates[kept]], 1)  # YOLOv1's scores have no upper bound
-        return Detections(
-            found[kept], best, class_ids[kept], self._strides[rows[kept]], self.classes, *placement.source, source
-        )
+        best = np.minimum(scores[kept], 1)  # YOLOv1's scores have no upper bound
+        strides = self._strides[rows[kept]]
+        return Detections(found[kept], best, class_ids[kept], strides, self.classes, *placement.source, source)
 
 
 def _each_image(sources: ImageLike | Iterable[ImageLike]) -> Iterator[ImageLike]:

@@ -14,6 +14,7 @@ from lookonce.darknet.cfg_writer import format_cfg
 from lookonce.darknet.weights import read_weights, write_weights
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike, replacing, results_folder
+from lookonce.layers import DarknetLayer
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ def export(
     if format != "darknet":
         raise LookonceError(f"format {format} is not available; lookonce exports darknet")
     checkpoint = open_model(ModelChoice(model, weights, cfg, names, size, resize, nms, None, settings or {}))
+    if not all(isinstance(layer, DarknetLayer) for layer in checkpoint.spec.layers):
+        raise LookonceError(f"{checkpoint.spec.name} has layers that Darknet does not, so it has no Darknet form")
     log.info("%s", summary(checkpoint.spec))
     if not checkpoint.complete:
         from lookonce.models.model import Model

@@ -7,6 +7,8 @@ from lookonce.boxes import Flags, Floats, Ints
 from lookonce.spec import Nms
 
 _BLOCK = 128
+_AGREEING_IOU = 0.65
+MIN_VOTER_SCORE = 0.02
 
 
 def suppress(boxes: Floats, scores: Floats, class_ids: Ints, nms: Nms) -> Ints:
@@ -43,3 +45,14 @@ def _clashes(boxes: Floats, class_ids: Ints, these: Ints, those: Ints, nms: Nms)
         diagonal = np.square(np.maximum(a[:, 2:], b[:, 2:]) - np.minimum(a[:, :2], b[:, :2])).sum(1)
         clashes[i, j] = overlap[i, j] - (distance / diagonal) ** nms.beta > nms.iou
     return clashes
+
+
+def vote(boxes: Floats, scores: Floats, class_ids: Ints, kept: Ints) -> Floats:
+    """A copy of `boxes` in which each of `kept` is the weighted mean of the boxes of its class that nearly match it."""
+    voted, voters = boxes.copy(), np.flatnonzero(scores > MIN_VOTER_SCORE)
+    kept = kept[scores[kept] > MIN_VOTER_SCORE]
+    for block in np.split(kept, range(_BLOCK, len(kept), _BLOCK)):
+        agree = _clashes(boxes, class_ids, block, voters, Nms(iou=_AGREEING_IOU)) | (block[:, None] == voters)
+        weights = agree * np.square(scores[voters])
+        voted[block] = np.einsum("kv,vc->kc", weights, boxes[voters]) / weights.sum(1, keepdims=True)
+    return voted

@@ -1,23 +1,29 @@
 """Prediction on a CPU through a compiled OpenVINO graph."""
 
+import hashlib
 import logging
 import os
 import threading
 import warnings
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from lookonce.boxes import Floats
+from lookonce.cache import DiskCache
 from lookonce.checkpoint import Checkpoint
 from lookonce.images import Pixels
-from lookonce.inference import graph_cache
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # importing OpenVINO sends an event otherwise
 import openvino
 
 log = logging.getLogger(__name__)
+
+MAX_CACHE_BYTES = 4 << 30
+_PACKAGE = Path(__file__).parent.parent
 
 
 class OpenVinoEngine:
@@ -28,7 +34,7 @@ class OpenVinoEngine:
         # OpenVINO keeps what follows the last convolution in float32, so box arithmetic is never in bfloat16.
         config = {"INFERENCE_PRECISION_HINT": "bf16" if self._precision == "bfloat16" else "f32"}
         processor = core.get_property("CPU", "FULL_DEVICE_NAME")
-        key = graph_cache.key_for(checkpoint, openvino.get_version(), processor, self._precision)
+        key = _key(checkpoint, openvino.get_version(), processor, self._precision)
         self._compiled = _cached(core, key, config) or _compile(core, checkpoint, key, config)
         self._local = threading.local()
 
@@ -42,9 +48,25 @@ class OpenVinoEngine:
         return f"OpenVINO, cpu, {self._precision}"
 
 
+def graph_cache() -> DiskCache:
+    """Compiled graphs are kept, so that later runs start without PyTorch."""
+    return DiskCache("graphs", MAX_CACHE_BYTES)
+
+
+def _key(checkpoint: Checkpoint, *runtime: str) -> str:
+    """A digest of all that decides a graph: the network, its weights, the code that builds it, and the runtime."""
+    spec = checkpoint.spec
+    digest = hashlib.sha256(msgspec.json.encode([spec.layers, spec.size, spec.channels, runtime]))
+    for source in sorted([_PACKAGE / "spec.py", *_PACKAGE.glob("layers/*.py"), *_PACKAGE.glob("models/**/*.py")]):
+        digest.update(source.read_bytes())
+    for name in spec.tensors:
+        digest.update(np.ascontiguousarray(checkpoint.tensors[name]).data)
+    return digest.hexdigest()
+
+
 def _cached(core: Any, key: str, config: dict[str, str]) -> Any:
     with suppress(RuntimeError):  # an entry that this processor cannot run is rebuilt
-        if blob := graph_cache.fetch(key):
+        if blob := graph_cache().fetch(key):
             return core.import_model(blob, "CPU", config)
     return None
 
@@ -56,5 +78,5 @@ def _compile(core: Any, checkpoint: Checkpoint, key: str, config: dict[str, str]
     with warnings.catch_warnings(action="ignore"):  # the converters' notes to each other
         graph = openvino.convert_model(export_program(checkpoint))
     compiled = core.compile_model(graph, "CPU", config)
-    graph_cache.store(key, compiled.export_model().getbuffer())
+    graph_cache().store(key, compiled.export_model().getbuffer())
     return compiled

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from lookonce import layers
 from lookonce.layers import Activation, Layer, Shape
+from lookonce.models.dinov2 import Dinov2
 from lookonce.models.norm import BatchNorm
 
 _ACTIVATIONS: dict[Activation, Callable[[], nn.Module]] = {
@@ -51,7 +52,13 @@ def build(layer: Layer, x: Shape) -> nn.Module:
             return Shortcut(layer)
         case layers.ScaleChannels():
             return ScaleChannels(layer)
-        case layers.Detection() | layers.Region() | layers.Yolo():
+        case layers.Dinov2():
+            return Dinov2(layer)
+        case layers.PixelShuffle():
+            return nn.PixelShuffle(2)
+        case layers.Picture():
+            return nn.Identity()
+        case layers.Dense() | layers.Detection() | layers.Region() | layers.Yolo():
             return nn.Identity()  # the head interprets these outputs
 
 

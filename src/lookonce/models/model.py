@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from lookonce.checkpoint import Checkpoint, Tensors
 from lookonce.layers import Conv, Shortcut, Yolo
 from lookonce.models import blocks
+from lookonce.models.dinov2 import FEATURE_STEP
 from lookonce.models.heads import head_for
 from lookonce.spec import ModelSpec
 
@@ -37,10 +38,14 @@ class Model(nn.Module):
         model.load_tensors(checkpoint.tensors)
         return model
 
-    def forward(self, images: Tensor) -> Any:
+    def forward(self, images: Tensor, features: Tensor | None = None) -> Any:
+        """`features` are a frozen backbone's output for these images as the feature cache holds it, if it is known."""
         outputs = {-1: images}
+        if features is not None:
+            outputs[0] = features.permute(0, 3, 1, 2).to(images.dtype) * FEATURE_STEP
         for index, (layer, sources) in enumerate(zip(self.layers, self._reads, strict=True)):
-            outputs[index] = layer(*(outputs[source] for source in sources))
+            if index not in outputs:
+                outputs[index] = layer(*(outputs[source] for source in sources))
             for source in sources:
                 if self._last_reader[source] == index:
                     outputs.pop(source, None)
@@ -65,6 +70,8 @@ class Model(nn.Module):
             for name, values in self.layers[scale.position - 1].state_dict().items():
                 if name.endswith("bias"):
                     values.copy_(self.head.initial_bias(scale))
+                elif name.endswith("weight"):
+                    values.mul_(self.head.initial_gain)
 
 
 def as_input(pixels: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -79,5 +86,5 @@ class Predictor(nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        return self.model.head.decode(self.model(as_input(pixels)))
+    def forward(self, pixels: Tensor, features: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        return self.model.head.decode(self.model(as_input(pixels), features))

@@ -1,14 +1,18 @@
 """A list of layers that is written top to bottom, like a table in a paper."""
 
-from lookonce.layers import Conv, Layer
+from lookonce.layers import Activation, Conv, Layer
 
 
 class Stack(list[Layer]):
+    def __init__(self, activation: Activation = "leaky") -> None:
+        super().__init__()
+        self._activation = activation
+
     def add(self, layer: Layer) -> int:
         """Append a layer and return its index, for a later route or shortcut."""
         self.append(layer)
         return len(self) - 1
 
     def conv(self, filters: int, size: int, stride: int = 1, *, batch_norm: bool = True) -> int:
-        """YOLO's basic unit: a padded convolution, batch norm, and leaky ReLU."""
-        return self.add(Conv(filters, size, stride, size // 2, batch_normalize=batch_norm, activation="leaky"))
+        """The basic unit: a padded convolution, batch norm, and the activation."""
+        return self.add(Conv(filters, size, stride, size // 2, batch_normalize=batch_norm, activation=self._activation))

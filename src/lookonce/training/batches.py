@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from itertools import count, islice
+from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -21,6 +22,12 @@ from lookonce.spec import ModelSpec
 log = logging.getLogger(__name__)
 
 MEMORY_SHARE = 0.25  # of what is free when training starts
+
+
+class Batch(NamedTuple):
+    pixels: Tensor  # uint8 [B, H, W, channels]
+    labels: Labels
+    features: Tensor | None = None  # a frozen backbone's output for those pixels
 
 
 class PictureStore:
@@ -53,8 +60,8 @@ class PictureStore:
 
 def batches(
     samples: list[Sample], store: PictureStore, size: int, limits: Augmentation | None, seed: int, pool: Executor
-) -> Iterator[tuple[Tensor, Labels]]:
-    """Endless full batches of uint8 [B, H, W, channels]. One shuffled epoch runs into the next."""
+) -> Iterator[Batch]:
+    """Endless full batches. One shuffled epoch runs into the next."""
 
     def example(draw: tuple[int, int]) -> tuple[Pixels, Objects] | None:
         sample = samples[draw[1]]
@@ -78,4 +85,4 @@ def batches(
             if store.unreadable.issuperset(samples):
                 raise LookonceError("none of the training pictures can be decoded")
         pixels, objects = zip(*examples, strict=True)
-        yield torch.from_numpy(np.stack(pixels)), Labels.of(objects)
+        yield Batch(torch.from_numpy(np.stack(pixels)), Labels.of(objects))

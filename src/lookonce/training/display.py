@@ -30,6 +30,9 @@ class Display:
     def __exit__(self, *exception: object) -> None:
         self._bar.stop()
 
+    def preparing(self, progress: float) -> None:
+        self._bar.update(self._task, completed=progress, description="running the backbone")
+
     def stepped(self, progress: float, losses: dict[str, float]) -> None:
         self.losses = {name: 0.9 * self.losses.get(name, value) + 0.1 * value for name, value in losses.items()}
         self._bar.update(self._task, completed=progress, description=self._terms())

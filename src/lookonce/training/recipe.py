@@ -7,8 +7,8 @@ from msgspec import Meta
 
 DEFAULT_SECONDS = 300.0
 
-OptimizerName = Literal["adamw", "adam", "sgd"]
-_DEFAULT_LR: dict[OptimizerName, float] = {"adamw": 0.003, "adam": 0.003, "sgd": 0.01}
+OptimizerName = Literal["adamw", "adam", "sgd", "muon"]
+_DEFAULT_LR: dict[OptimizerName, float] = {"adamw": 0.003, "adam": 0.003, "sgd": 0.01, "muon": 0.015}
 
 
 @dataclass(frozen=True)

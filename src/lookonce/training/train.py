@@ -18,6 +18,8 @@ from lookonce.models.hardware import choose_hardware
 from lookonce.training.display import Display
 from lookonce.training.learner import Learner
 from lookonce.training.loop import run_loop
+from lookonce.training.memory import reusing_memory
+from lookonce.training.plan import plan
 from lookonce.training.recipe import DEFAULT_SECONDS, Recipe
 from lookonce.training.run import Run, RunFolder, check_free
 from lookonce.training.start import starting_model, starting_spec
@@ -37,7 +39,7 @@ def train(
     out: PathLike | None = None,
     batch: int = Recipe.batch,
     lr: float | None = None,
-    optimizer: str = Recipe.optimizer,
+    optimizer: str | None = None,
     augment: bool = True,
     train_split: str | None = None,
     val_split: str | None = None,
@@ -60,18 +62,23 @@ def train(
     """
     started = monotonic() if started is None else started
     seconds = parsing.parse_seconds(time) if time is not None else DEFAULT_SECONDS if epochs is None else None
-    values = {"seconds": seconds, "epochs": epochs, "batch": batch, "optimizer": optimizer.lower(), "lr": lr}
-    recipe = parsing.convert(values | {"augment": augment, "seed": seed}, Recipe)
     hardware = choose_hardware(device, precision)
     check_free(out)
     choice = ModelChoice(model, weights, cfg, names, size, resize, nms, iou, settings or {})
     source = open_model(choice, for_training=True)
+    optimizer = optimizer.lower() if optimizer else "muon" if source.spec.frozen_backbone else "adamw"
+    values = {"seconds": seconds, "epochs": epochs, "batch": batch, "optimizer": optimizer, "lr": lr}
+    recipe = parsing.convert(values | {"augment": augment, "seed": seed}, Recipe)
 
     dataset = load_dataset(data, include_unlabelled=include_unlabelled)
     splits = train_samples, val_samples = training_and_validation(dataset, train_split, val_split)
     if all(sample.objects.ignored.all() for sample in val_samples):
         raise LookonceError("the validation pictures have no boxes, so training could not be scored")
     spec = starting_spec(source, dataset.classes, train_samples)
+    if spec.frozen_backbone:
+        with reusing_memory():
+            spec, seconds = plan(spec, train_samples, hardware, seconds, fixed_size=size is not None, grow=time is None)
+        recipe = replace(recipe, seconds=seconds)
     spec = replace(spec, trained_on=tuple(sorted({*(spec.trained_on or ()), *fingerprints(train_samples)})))
     log.info("%s; %s", summary(spec), hardware)
     log.info("%d pictures to train on and %d to score. %s", *map(len, splits), describe_losses(train_samples, spec))

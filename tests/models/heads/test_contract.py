@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lookonce.errors import LookonceError
 from lookonce.models import Model
 from lookonce.models.heads import head_for
-from tests.samples import anchor_spec, grid_spec, labels, region_spec
+from tests.samples import anchor_spec, dense_spec, grid_spec, labels, region_spec
 
 SIZE = 96, 64
 SPECS = {
@@ -18,6 +18,7 @@ SPECS = {
     "v3": anchor_spec(size=SIZE),
     "v4": anchor_spec(size=SIZE, masks=((2, 3), (1, 2)), scale_x_y=1.2),
     "v7": anchor_spec(size=SIZE, scale_x_y=2.0, new_coords=True),
+    "dense": dense_spec(size=SIZE),
 }
 SCENES = [[(4, 4, 20, 14, 0), (50, 10, 90, 60, 1)], [], [(30, 30, 60, 62, 1)]]
 pytestmark = pytest.mark.parametrize("spec", SPECS.values(), ids=SPECS)
@@ -63,6 +64,8 @@ def test_the_loss_is_least_where_decoding_gives_the_labels(spec):
 
 
 def test_a_batch_is_the_mean_of_its_images(spec):
+    if spec.name == "dense":
+        pytest.skip("this head divides by the targets of the whole batch, and test_dense.py checks that")
     head, maps = head_for(spec), random_maps(spec, 3)
     alone = [loss(head, [each[[index]] for each in maps], [scene]) for index, scene in enumerate(SCENES)]
     for name, term in loss(head, maps, SCENES).items():
@@ -83,8 +86,8 @@ def test_an_ignored_box_is_neither_a_target_nor_background(spec):
     head, maps = head_for(spec), random_maps(spec, 1)
     assert not any(loss(head, maps, [[(0, 0, *SIZE, 0, "crowd")]]).values())
     small, empty = loss(head, maps, [[(1, 1, 3, 3, 0, "difficult")]]), loss(head, maps, [[]])
-    assert 0 < small["no_object"] < empty["no_object"]
-    assert small["object"] == 0
+    assert 0 < sum(small.values()) < sum(empty.values())
+    assert all(small[name] <= empty[name] for name in small)
 
 
 def test_boxes_are_float32_under_bfloat16(spec):
@@ -102,9 +105,9 @@ def test_every_output_channel_has_its_own_role(spec):
 
 def test_weights_are_settable_and_checked(spec):
     head, maps = head_for(spec), random_maps(spec, 3)
-    terms = head.loss(head(maps), labels(*SCENES), head.loss_settings({"object": "3", "classification": ".0"}))
-    assert terms["object"].item() == pytest.approx(3 * loss(head, maps, SCENES)["object"].item())
-    assert terms["class"] == 0
-    for wrong in ({"objekt": 1}, {"object": -1}):
-        with pytest.raises(LookonceError, match="obje"):
+    terms = head.loss(head(maps), labels(*SCENES), head.loss_settings({"classification": "3", "box": ".0"}))
+    assert terms["class"].item() == pytest.approx(3 * loss(head, maps, SCENES)["class"].item())
+    assert terms.get("box", terms.get("size")) == 0
+    for wrong in ({"boks": 1}, {"box": -1}):
+        with pytest.raises(LookonceError, match=r"bo[kx]"):
             head.loss_settings(wrong)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from lookonce.layers import Detection, Output, Region, Yolo
+from lookonce.layers import Dense, Detection, Output, Region, Yolo
 from lookonce.models.heads.anchor import AnchorHead
+from lookonce.models.heads.dense import DenseHead
 from lookonce.models.heads.grid import GridHead
 from lookonce.models.heads.head import Head, Labels
 from lookonce.models.heads.region import RegionHead
@@ -11,7 +12,12 @@ from lookonce.spec import ModelSpec
 
 __all__ = ["Head", "Labels", "head_for"]
 
-_HEADS: dict[type[Output], type[Head[Any, Any]]] = {Detection: GridHead, Region: RegionHead, Yolo: AnchorHead}
+_HEADS: dict[type[Output], type[Head[Any, Any]]] = {
+    Detection: GridHead,
+    Region: RegionHead,
+    Yolo: AnchorHead,
+    Dense: DenseHead,
+}
 
 
 def head_for(spec: ModelSpec) -> Head[Any, Any]:

@@ -29,6 +29,14 @@ def distance_iou(a: Tensor, b: Tensor) -> Tensor:
     return iou(a, b) - distance / diagonal.clamp(min=_TINY)
 
 
+def generalised_iou(a: Tensor, b: Tensor) -> Tensor:
+    """IoU less the share of the box around both that neither covers. `a` may be inside out, and then has no area."""
+    shared = (a[..., 2:].minimum(b[..., 2:]) - a[..., :2].maximum(b[..., :2])).relu().prod(-1)
+    union = (a[..., 2:] - a[..., :2]).relu().prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1) - shared
+    around = (a[..., 2:].maximum(b[..., 2:]) - a[..., :2].minimum(b[..., :2])).prod(-1)
+    return shared / union + union / around - 1
+
+
 def cells_of(rows: int, columns: int, device: torch.device) -> Tensor:
     """Every cell of a grid as x, y, row by row: [rows · columns, 2]."""
     y, x = torch.meshgrid(torch.arange(rows, device=device), torch.arange(columns, device=device), indexing="ij")

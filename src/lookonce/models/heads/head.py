@@ -55,6 +55,7 @@ class Head(nn.Module, ABC, Generic[Raw, Settings]):
 
     settings_type: type[Settings]
     cfg_keys: ClassVar[dict[str, str]]  # the loss settings that a cfg can give, by their Darknet names
+    initial_gain: ClassVar[float] = 1.0  # on the random weights that the output layers start with
     grid_is_coarse: ClassVar[bool] = False  # whether pictures of the targets should show the cells
 
     def __init__(self, spec: ModelSpec) -> None:
@@ -71,7 +72,7 @@ class Head(nn.Module, ABC, Generic[Raw, Settings]):
 
     @abstractmethod
     def loss(self, raw: Raw, labels: Labels, settings: Settings) -> dict[str, Tensor]:
-        """The weighted terms, each summed over an image and averaged over the batch."""
+        """The weighted terms. Their sum is what training lowers."""
 
     @abstractmethod
     def taught(self, labels: Labels) -> Taught:

@@ -1,50 +1,11 @@
-"""A network as plain records, one for each Darknet layer. Built-in networks and parsed cfgs both yield these.
-
-A record knows the shape of its output and of its parameters, so a network can be checked, counted and matched with a
-weights file before any memory is taken. A layer reads the one before it; `source` and `sources` are absolute indices.
-"""
+"""The layers that transform maps. They mean what they mean in Darknet."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta
 
-Activation = Literal["linear", "leaky", "relu", "relu6", "logistic", "swish", "mish"]
-Count = Annotated[int, Meta(ge=1, le=10**9)]
-Index = Annotated[int, Meta(ge=0, le=10**6)]
-Positive = Annotated[float, Meta(gt=0, le=1e6)]
-Anchors = tuple[tuple[Positive, Positive], ...]
-ParameterShapes = dict[str, tuple[int, ...]]
-
-
-class Shape(NamedTuple):
-    channels: int
-    height: int
-    width: int
-
-    @property
-    def values(self) -> int:
-        return self.channels * self.height * self.width
-
-    def __str__(self) -> str:
-        return f"{self.channels}×{self.height}×{self.width}"
-
-
-class Record(Struct, frozen=True, kw_only=True, tag_field="type", forbid_unknown_fields=True):
-    # The cfg's keys that do not change the output. They are carried so that an export gives them back.
-    kept: dict[str, str] = {}
-
-    def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
-        """The output's shape for input `x`, given all earlier outputs. Raises ValueError if they do not fit."""
-        return x
-
-    def parameters(self, x: Shape) -> ParameterShapes:
-        """Each stored array's name and shape, in the order of a Darknet weights file."""
-        return {}
-
-    def reads(self, index: int) -> tuple[int, ...]:
-        """The layers whose outputs this one takes, if it is layer `index`. The image is -1."""
-        return (index - 1,)
+from lookonce.layers.record import Activation, Count, Index, ParameterShapes, Record, Shape
 
 
 def _norm(channels: int) -> ParameterShapes:
@@ -187,104 +148,3 @@ class ScaleChannels(_Pairing, frozen=True, tag="scale_channels"):
         if x != (earlier[self.source].channels, 1, 1):
             raise ValueError(f"cannot scale {earlier[self.source]} by {x}")
         return earlier[self.source]
-
-
-class Output(Record, frozen=True):
-    """Marks the layer before it as a grid of predictions."""
-
-    classes: Count
-
-    @property
-    def channels(self) -> int:
-        """How many channels the layer before must give."""
-        raise NotImplementedError
-
-    def grid(self, x: Shape) -> Shape:
-        """Boxes in a cell, then rows and columns of cells."""
-        raise NotImplementedError
-
-    def pixel_anchors(self, stride: tuple[float, float]) -> Anchors:
-        """The anchors that this grid owns, in input pixels."""
-        return ()
-
-    def with_anchors(self, anchors: Anchors, owned: range, stride: tuple[float, float]) -> Self:
-        """A copy that owns `owned` out of the model's new `anchors`, which are in input pixels."""
-        return self
-
-    def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
-        if x.channels != self.channels:
-            raise ValueError(f"needs {self.channels} channels for {self.classes} classes, and is given {x.channels}")
-        return x
-
-
-class Detection(Output, frozen=True, tag="detection"):
-    """YOLOv1: `side` × `side` cells with `num` boxes each."""
-
-    side: Count = 7
-    num: Count = 1
-    sqrt: bool = False
-    softmax: bool = False
-
-    @property
-    def channels(self) -> int:
-        return self.side**2 * (self.classes + 5 * self.num)
-
-    def grid(self, x: Shape) -> Shape:
-        return Shape(self.num, self.side, self.side)
-
-    def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
-        return super().output(Shape(x.values, 1, 1), earlier)
-
-
-class Region(Output, frozen=True, tag="region"):
-    """YOLOv2: one grid, with anchors measured in cells."""
-
-    anchors: Annotated[Anchors, Meta(min_length=1)]
-
-    @property
-    def channels(self) -> int:
-        return len(self.anchors) * (5 + self.classes)
-
-    def grid(self, x: Shape) -> Shape:
-        return x._replace(channels=len(self.anchors))
-
-    def pixel_anchors(self, stride: tuple[float, float]) -> Anchors:
-        return tuple((width * stride[0], height * stride[1]) for width, height in self.anchors)
-
-    def with_anchors(self, anchors: Anchors, owned: range, stride: tuple[float, float]) -> Self:
-        return structs.replace(
-            self, anchors=tuple((anchors[i][0] / stride[0], anchors[i][1] / stride[1]) for i in owned)
-        )
-
-
-class Yolo(Output, frozen=True, tag="yolo"):
-    """YOLOv3 and later: one of several grids. It owns the anchors that `mask` picks, measured in input pixels."""
-
-    anchors: Anchors
-    mask: Annotated[tuple[Index, ...], Meta(min_length=1)]
-    scale_x_y: Positive = 1.0
-    new_coords: bool = False
-
-    @property
-    def channels(self) -> int:
-        return len(self.mask) * (5 + self.classes)
-
-    def grid(self, x: Shape) -> Shape:
-        return x._replace(channels=len(self.mask))
-
-    def pixel_anchors(self, stride: tuple[float, float]) -> Anchors:
-        return tuple(self.anchors[index] for index in self.mask)
-
-    def with_anchors(self, anchors: Anchors, owned: range, stride: tuple[float, float]) -> Self:
-        return structs.replace(self, anchors=anchors, mask=tuple(owned))
-
-    def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
-        if max(self.mask) >= len(self.anchors):
-            raise ValueError(f"its mask picks anchor {max(self.mask)}, and there are only {len(self.anchors)}")
-        return super().output(x, earlier)
-
-
-Layer = (
-    Conv | Connected | Local | MaxPool | AvgPool | Dropout | Upsample | Reorg | Route | Shortcut | ScaleChannels
-    | Detection | Region | Yolo
-)  # fmt: skip

@@ -1,0 +1,60 @@
+"""A frozen backbone's output for a picture, computed once and kept in memory and on disk."""
+
+import copy
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from lookonce.cache import DiskCache
+from lookonce.images import Pixels
+from lookonce.models import dinov2
+from lookonce.models.hardware import Hardware
+from lookonce.models.model import Model, as_input
+
+Features = NDArray[np.int8]  # [rows, columns, channels], in steps of dinov2.FEATURE_STEP
+
+MAX_DISK_BYTES = 20 << 30
+
+
+class FeatureCache:
+    """An entry's key is a digest of the pixels and the backbone, so it cannot be stale."""
+
+    def __init__(self, model: Model, hardware: Hardware, budget: float) -> None:
+        self._backbone = copy.deepcopy(model.layers[0]).to(hardware.dtype)
+        self._hardware = hardware
+        channels, rows, columns = model.spec.shapes[1]
+        self._shape = rows, columns, channels
+        self._digest = hashlib.sha256(repr((model.spec.layers[0], self._shape, hardware.dtype)).encode())
+        self._digest.update(Path(dinov2.__file__).read_bytes())
+        for tensor in model.layers[0].parameters():
+            self._digest.update(tensor.cpu().contiguous().numpy().data)
+        self._disk = DiskCache("features", MAX_DISK_BYTES)
+        self._kept: dict[str, Features] = {}
+        self._capacity = budget // (model.spec.shapes[0].values + model.spec.shapes[1].values)  # with their pictures
+
+    @property
+    def full(self) -> bool:
+        return len(self._kept) >= self._capacity
+
+    def __call__(self, pixels: Pixels) -> Features:
+        digest = self._digest.copy()
+        digest.update(np.ascontiguousarray(pixels).data)
+        if (key := digest.hexdigest()) in self._kept:
+            return self._kept[key]
+        if blob := self._disk.fetch(key):
+            features = np.frombuffer(blob, np.int8).reshape(self._shape)
+        else:
+            features = self._compute(pixels)
+            self._disk.store(key, features.data)
+        if not self.full:
+            self._kept[key] = features
+        return features
+
+    @torch.inference_mode()
+    def _compute(self, pixels: Pixels) -> Features:
+        image = as_input(torch.tensor(pixels[None], device=self._hardware.device), self._hardware.dtype)
+        steps = (self._backbone(image)[0].permute(1, 2, 0) / dinov2.FEATURE_STEP).round()
+        return steps.to(torch.int8).contiguous().cpu().numpy()

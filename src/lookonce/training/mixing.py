@@ -1,0 +1,87 @@
+"""Varied batches out of a few cached views: crops, which also make steps cheaper, and noise on the features."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+
+from lookonce import boxes
+from lookonce.boxes import Floats
+from lookonce.data.augment import Augmentation, cropped
+from lookonce.data.dataset import Objects
+from lookonce.images import Pixels
+from lookonce.layers import Dinov2
+from lookonce.models.heads import Labels
+from lookonce.training.batches import Batch
+from lookonce.training.features import Features
+
+_MIN_CROP = 16  # patches
+_NEAR_AN_OBJECT = 0.8  # the share of crops that are placed around one
+_DROPPED_CHANNELS, _DROPPED_PATCHES = 0.25, 0.15
+# Noise slows learning, so it comes in only as the views become familiar: from none to full over these passes.
+_NOISE_PASSES = 1, 5
+# Dropping or mirroring patches harms objects that cover few: from none to full over these median sides, in patches.
+_COARSE_SIDES = 2.5, 4
+
+
+class View(NamedTuple):
+    pixels: Pixels
+    features: Features
+    objects: Objects
+
+
+class Mixer:
+    def __init__(
+        self,
+        sides: Floats,
+        grid: tuple[int, ...],
+        limits: Augmentation | None,
+        dtype: torch.dtype,
+        rng: np.random.Generator,
+    ) -> None:
+        """`sides` are the objects' widths and heights, and `grid` the views' columns and rows, all in patches."""
+        usual, large = np.quantile(sides if len(sides) else np.zeros((1, 2)), [0.5, 0.9], axis=0)
+        # A crop holds all but the largest objects whole, and has even sides for the head's stride of 32.
+        self._size = np.minimum(grid, np.maximum(_MIN_CROP, 2 * np.ceil(0.65 * large))).astype(int)
+        self._share_of_view = self._size.prod() / np.prod(grid)
+        self._coarse = np.interp(np.sqrt(usual.prod()), _COARSE_SIDES, (0, 1))
+        self._limits, self._dtype, self._rng = limits, dtype, rng
+
+    def batch(self, views: list[View], draws_a_view: float) -> Batch:
+        rng, noise, flip = self._rng, 0.0, 0.0
+        if self._limits is not None:
+            noise = float(np.interp(draws_a_view * self._share_of_view, _NOISE_PASSES, (0, 1)))
+            flip = noise * self._coarse * self._limits.flip
+        crops = (_crop(view, self._size, rng) for view in views)
+        pixels, features, objects = zip(*(_mirror(c) if rng.random() < flip else c for c in crops), strict=True)
+        stacked = torch.from_numpy(np.stack(features)).to(self._dtype)
+        batch, rows, columns, channels = stacked.shape
+        for shape, share in (
+            ((batch, 1, 1, channels), noise * _DROPPED_CHANNELS),
+            ((batch, rows, columns, 1), noise * self._coarse * _DROPPED_PATCHES),
+        ):
+            stacked *= torch.tensor((rng.random(shape) >= share) / (1 - share), dtype=self._dtype)
+        return Batch(torch.from_numpy(np.stack(pixels)), Labels.of(objects), stacked)
+
+
+def _crop(view: View, size: np.ndarray, rng: np.random.Generator) -> View:
+    """`size` is columns and rows of patches."""
+    grid, patch = np.array(view.features.shape[1::-1]), Dinov2.PATCH
+    near = len(view.objects) and rng.random() < _NEAR_AN_OBJECT
+    centre = (
+        boxes.centres(view.objects.boxes[rng.integers(len(view.objects))]) / patch if near else rng.random(2) * grid
+    )
+    corner = np.clip(np.rint(centre - rng.uniform(0.2, 0.8, 2) * size), 0, grid - size).astype(int)
+    (left, top), (right, bottom) = corner, corner + size
+    pixels = view.pixels[top * patch : bottom * patch, left * patch : right * patch]
+    moved = view.objects.moved(view.objects.boxes - np.tile(corner * patch, 2).astype(np.float32))
+    return View(pixels, view.features[top:bottom, left:right], cropped(moved, (pixels.shape[1], pixels.shape[0])))
+
+
+def _mirror(view: View) -> View:
+    """Reversed features are not those of the mirrored picture, but they are near enough to learn from."""
+    moved = view.objects.boxes[:, [2, 1, 0, 3]]
+    moved[:, ::2] = view.pixels.shape[1] - moved[:, ::2]
+    pixels = np.asarray(cv2.flip(view.pixels, 1), np.uint8)
+    return View(pixels, view.features[:, ::-1], view.objects.moved(moved))

@@ -1,0 +1,50 @@
+"""Which optimiser moves each weight, and how fast. Every group has a `peak_lr` for the schedule to scale."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from lookonce.models.hardware import Hardware
+from lookonce.models.model import Model
+from lookonce.training.muon import Muon
+from lookonce.training.recipe import Recipe
+
+_WEIGHT_DECAY = {"adamw": 0.05, "adam": 0.0, "sgd": 5e-4, "muon": 0.3}
+_FULL_RATE_INPUTS = 256
+_FULL_RATE_BARE_INPUTS = 64  # for a layer with no batch norm
+_ADAM_BESIDE_MUON = 0.3  # of Muon's rate, for the output layers, biases and batch norm
+
+
+def optimizers_for(model: Model, recipe: Recipe, hardware: Hardware) -> list[torch.optim.Optimizer]:
+    decay, muon = _WEIGHT_DECAY[recipe.optimizer], recipe.optimizer == "muon"
+    groups: dict[tuple[float, float], list[Tensor]] = {}
+    for_muon: list[Tensor] = []
+    for name, weight in model.named_parameters():
+        is_filter = weight.ndim > 1 and name.endswith("weight")
+        normalised = f"layers.{name.split('.')[1]}.norm.weight" in model.spec.tensors
+        if not weight.requires_grad:
+            continue
+        if muon and weight.ndim == 4 and normalised:
+            for_muon.append(weight)
+        else:
+            scale = _rate_scale(weight, normalised) if is_filter and recipe.optimizer != "sgd" else 1
+            groups.setdefault((scale, decay if is_filter and not muon else 0), []).append(weight)
+    rate = recipe.peak_lr * (_ADAM_BESIDE_MUON if muon else 1)
+    settings = [
+        {"params": weights, "peak_lr": key[0] * rate, "weight_decay": key[1]} for key, weights in groups.items()
+    ]
+    if recipe.optimizer == "sgd":
+        return [torch.optim.SGD(settings, momentum=0.9, nesterov=True, fused=True)]
+    adam = torch.optim.AdamW(settings, betas=(0.9, 0.99), fused=True)
+    return [adam, Muon(for_muon, hardware.dtype, peak_lr=recipe.peak_lr, weight_decay=decay)] if for_muon else [adam]
+
+
+def _rate_scale(weight: Tensor, normalised: bool) -> float:
+    """Adam moves every weight by about the same amount, so a wide layer's output changes faster than a narrow one's.
+
+    Scaling the rate by width lets one setting serve both a 3×3×3 filter and YOLOv1's layer of 50,176 inputs. Batch norm
+    cancels the part of the change that all pixels share, which is most of it, so those layers are slowed less.
+    """
+    inputs = weight.shape[-1] if weight.ndim == 3 else weight[0].numel()
+    return min(1, math.sqrt(_FULL_RATE_INPUTS / inputs) if normalised else _FULL_RATE_BARE_INPUTS / inputs)

@@ -1,0 +1,50 @@
+from math import log
+
+import pytest
+import torch
+
+from lookonce.models.heads import geometry, head_for
+from lookonce.models.heads.dense import DenseLoss, assign
+from tests.samples import dense_spec, labels
+
+
+def raw_output(batch, distance, size=64):
+    """Every cell guesses a square that reaches `distance` pixels each way."""
+    raw = torch.zeros(batch, 10, size // 8, size // 8)
+    raw[:, :4] = log(distance / 8 + 0.5)
+    return raw
+
+
+def test_an_edge_takes_the_correction_at_its_own_midpoint():
+    raw = raw_output(1, 16)  # the cell in row 3 and column 3 guesses (12, 12, 44, 44)
+    raw[0, 4, 3, 1], raw[0, 7, 5, 3], raw[0, 4:8, 3, 3] = 0.5, -0.25, 9
+    assert head_for(dense_spec()).decode(raw)[0][0, 3 * 8 + 3].tolist() == pytest.approx([16, 12, 44, 42], abs=1e-4)
+
+
+def test_the_loss_by_hand():
+    """Two images of 64 cells. The first has no object. The second has a 4×8 box in one cell, which guesses 8×8."""
+    terms = head_for(dense_spec()).loss(raw_output(2, 4), labels([], [(10, 8, 14, 16, 1)]), DenseLoss(box=3))
+    box = 3 * 0.5 * (1 - 0.5)  # weight × quality × (1 − GIoU); the total quality is under 1, so nothing divides it
+    expected = {"guess": box, "box": box, "class": 2 * 64 * 2 * log(2)}
+    assert {name: term.item() for name, term in terms.items()} == pytest.approx(expected, rel=1e-5)
+
+
+def test_repeating_a_batch_leaves_the_loss_the_same():
+    head, scene = head_for(dense_spec()), [(8, 8, 40, 40, 0), (30, 30, 60, 62, 1)]
+    once, twice = (head.loss(raw_output(count, 16), labels(*[scene] * count), DenseLoss()) for count in (1, 2))
+    assert list(map(float, once.values())) == pytest.approx(list(map(float, twice.values())), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        [(0, 0, 512, 512, 0), (15.5, 15.5, 16.5, 16.5, 1), (100, 7.5, 400, 8.5, 0)],
+        [(x * 16, y * 16, x * 16 + 9, y * 16 + 9, 0) for x in range(32) for y in range(32)],
+    ],
+    ids=["huge, tiny and thin", "crowded"],
+)
+def test_every_label_gets_a_cell_and_no_cell_gets_two(scene):
+    boxes, scores = head_for(dense_spec(size=(512, 512))).decode(raw_output(1, 20, 512))
+    targets = assign(labels(scene), (geometry.cells_of(64, 64, "cpu") + 0.5) * 8, 8, boxes, scores.logit())
+    assert len(targets.label.unique()) == len(scene)
+    assert len(targets.row.unique()) == len(targets.row)
