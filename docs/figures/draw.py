@@ -57,7 +57,7 @@ def anchors():
 def decode():
     predictor = Predictors(torch.tensor([2.0, 2.0]), torch.tensor([32.0, 32.0]), torch.tensor([116.0, 90.0]))
     xy, wh = torch.tensor([0.9, -0.6]), torch.tensor([-0.3, 0.35])
-    figure = Figure(figsize=(8, 4.2), layout="constrained")
+    figure = Figure(figsize=(4.2, 4.2))
     axes = figure.subplots()
     axes.add_patch(Rectangle((64, 64), 32, 32, color="gold", alpha=0.5, label="the cell (2, 2) at stride 32"))
     for scale, style, label in (
@@ -73,7 +73,7 @@ def decode():
     axes.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)
     formulas = "centre = (cell + σ(tx, ty)) · stride\n\nsize = anchor · exp(tw, th)"
     axes.text(1.06, 0.35, formulas, transform=axes.transAxes, fontsize=12)
-    figure.savefig(HERE / "yolov3-decode.png", dpi=100)
+    figure.savefig(HERE / "yolov3-decode.png", dpi=100, bbox_inches="tight")
 
 
 def cell():

@@ -57,10 +57,13 @@ def test_import_then_export_keeps_every_bit(shared, name):
     assert names.read_text().split() == source.with_suffix(".names").read_text().split()
 
 
-def test_a_grey_model_finds_the_person(shared):
-    detector = lookonce.load(shared / "darknet/models/himax-person-160/himax-person-160.cfg")
-    found = detector(shared / "darknet/pictures/person.jpg")
-    assert found.boxes[0] == pytest.approx([190, 95, 275, 380], abs=25)
+def test_a_grey_model_matches_darknet(shared):
+    """The figures are Darknet's for the same 160×160 grey pixels, with relu6 added to its CPU path."""
+    detector = lookonce.load(shared / "darknet/models/himax-person-160/himax-person-160.cfg", precision="float32")
+    found = detector(shared / "darknet/pictures/person.jpg", conf=0.05)
+    expected = np.array([[51, 15, 66, 160], [50, 59, 66, 115], [37, 36, 77, 135]])
+    assert found.boxes * 160 / ((found.width, found.height) * 2) == pytest.approx(expected, abs=1)
+    assert found.scores == pytest.approx([0.12, 0.10, 0.06], abs=0.005)
 
 
 @pytest.mark.parametrize("name", ["yolov3", "yolov3-spp", "yolov3-tiny", "yolov1-tiny"])

@@ -79,7 +79,7 @@ def test_batches_are_the_same_from_memory_and_from_disk_and_crops_keep_their_lab
     samples, results = lookonce.load_dataset(twenty).splits["train"][:4], []
     for budget in (1e9, 0):
         views = Views(model, choose_hardware(), None, budget)
-        views.prepare(samples, samples, None, lambda _: None)
+        views.prepare(samples, samples, None, None, lambda _: None)
         results.append(list(islice(views.batches(4, seed=0), 3)))
     assert len(computed) == 4
     for (pixels, labels, features), other in zip(*results, strict=True):
@@ -93,7 +93,7 @@ def test_batches_are_the_same_from_memory_and_from_disk_and_crops_keep_their_lab
 def test_a_deadline_cuts_the_views_short(run, twenty, computed):
     samples = lookonce.load_dataset(twenty).splits
     views = Views(Model.from_checkpoint(read_checkpoint(run.model)), choose_hardware(), Augmentation())
-    assert len(views.prepare(samples["train"], samples["val"], 0.0, lambda _: None)) == 8
+    assert len(views.prepare(samples["train"], samples["val"], 0.0, None, lambda _: None)) == 8
     assert len(computed) == 16
 
 

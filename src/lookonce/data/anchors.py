@@ -73,11 +73,14 @@ def _k_means(shapes: Floats, count: int, distance: str, rng: np.random.Generator
     while len(centres) < count:  # k-means++: start from shapes that lie far from each other
         weights = _distances(shapes, centres, distance).min(1).astype(np.float64) ** 2 + 1e-12
         centres = np.vstack([centres, shapes[rng.choice(len(shapes), p=weights / weights.sum())]])
+    # IoU depends on ratios of sides, so its clusters are centred by geometric means. Plain means drift to large boxes.
+    values = np.log(shapes) if distance == "iou" else shapes
     for _ in range(100):
         nearest = _distances(shapes, centres, distance).argmin(1)
         members = np.bincount(nearest, minlength=count)[:, None]
-        sums = np.stack([np.bincount(nearest, side, count) for side in shapes.T], 1)
-        previous, centres = centres, np.where(members, sums / np.maximum(members, 1), centres).astype(np.float32)
+        means = np.stack([np.bincount(nearest, side, count) for side in values.T], 1) / np.maximum(members, 1)
+        means = np.exp(means) if distance == "iou" else means
+        previous, centres = centres, np.where(members, means, centres).astype(np.float32)
         if np.array_equal(previous, centres):
             break
     return centres

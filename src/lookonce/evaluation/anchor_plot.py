@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import NullFormatter
 
 from lookonce.boxes import Floats
 from lookonce.data.anchors import AnchorFit
@@ -25,7 +25,7 @@ def plot_anchors(shapes: Floats, anchors: Anchors, path: Path) -> None:
     clusters.set(xlabel="width (input pixels)", ylabel="height (input pixels)", title="Boxes by best anchor")
     clusters.loglog(base=2)
     for axis in (clusters.xaxis, clusters.yaxis):
-        axis.set_major_formatter(ScalarFormatter())
+        axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(NullFormatter())
 
     for (width, height), colour in zip(anchors, colours, strict=True):

@@ -64,7 +64,7 @@ def draw(pixels: Pixels, marks: Iterable[Mark], lines: Iterable[list[float]] = (
     """`lines` are thin guides from x1, y1 to x2, y2."""
     picture = Image.fromarray(pixels)
     canvas = ImageDraw.Draw(picture, "RGBA")
-    width, text_size = max(1, round(max(picture.size) / 350)), max(10, round(max(picture.size) / 55))
+    width, text_size = max(2, round(max(picture.size) / 350)), max(10, round(max(picture.size) / 55))
     marks = list(marks)
     for line in lines:
         canvas.line(line, (255, 255, 255, 170), max(1, width // 2))

@@ -13,6 +13,7 @@ class Dinov2(Record, frozen=True, tag="dinov2"):
 
     WIDTH: ClassVar[int] = 384
     PATCH: ClassVar[int] = 16
+    MAX_SIDE: ClassVar[int] = 1280
     POSITIONS: ClassVar[int] = 37  # along each side of the stored position embedding
 
     taps: Annotated[tuple[Annotated[int, Meta(ge=1, le=12)], ...], Meta(min_length=1)]  # blocks whose tokens it gives
@@ -20,6 +21,8 @@ class Dinov2(Record, frozen=True, tag="dinov2"):
     def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
         if len(earlier) > 1 or x.channels != 3:
             raise ValueError("must be the first layer, and be given RGB")
+        if x.height * x.width > self.MAX_SIDE**2:  # attention takes memory by the square of the area
+            raise ValueError(f"takes at most the area of {self.MAX_SIDE}×{self.MAX_SIDE} pixels")
         return Shape(self.WIDTH * len(set(self.taps)), x.height // self.PATCH, x.width // self.PATCH)
 
     def parameters(self, x: Shape) -> ParameterShapes:

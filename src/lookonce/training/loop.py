@@ -48,7 +48,7 @@ def run_loop(
     with reusing_memory(), ThreadPoolExecutor(torch.get_num_threads()) as pool, display:
         if spec.frozen_backbone:
             views = Views(learner.model, learner.hardware, limits)
-            val = views.prepare(train, val, deadline, display.preparing)
+            val = views.prepare(train, val, deadline, recipe.epochs, display.preparing)
             store, features, feed = views.store, views.features, views.batches(batch, recipe.seed)
         else:
             store, features = PictureStore(spec), None

@@ -8,7 +8,7 @@ _WARM_UP_SHARE = 0.1  # a run too short for those steps warms up over this share
 _FINAL_LR = 0.02
 _VALIDATIONS = 10
 _VALIDATION_SHARE = 0.05  # of a time budget, for one validation and also, roughly, for all before the last
-_EXIT_SECONDS = 1.0
+_EXIT_SECONDS = 1.5
 
 
 def lr_factor(step: int, progress: float) -> float:

@@ -33,6 +33,7 @@ _MEMORY_SHARE = 0.45  # of what is free when training starts
 # Shares of the time: for the validation pictures, and the point at which no further view is begun.
 _VALIDATION_SHARE, _VIEWS_SHARE = 0.05, 0.4
 _ENOUGH_VIEWS, _MAX_VIEWS_EACH = 2500, 32
+_EPOCHS_A_VIEW = 4  # a view that would be used less is not worth computing
 _AT_LEAST = 8  # pictures of each split, however short the time
 
 
@@ -50,12 +51,18 @@ class Views:
         self._ready: list[tuple[Sample, int]] = []
 
     def prepare(
-        self, train: list[Sample], val: list[Sample], deadline: float | None, report: Callable[[float], None]
+        self,
+        train: list[Sample],
+        val: list[Sample],
+        deadline: float | None,
+        epochs: int | None,
+        report: Callable[[float], None],
     ) -> list[Sample]:
         """Run the backbone on as many views as `deadline` allows. Returns the validation pictures that it reached."""
         start = time.monotonic()
         seconds = math.inf if deadline is None else deadline - start
         each = 1 if self._limits is None else int(np.clip(_ENOUGH_VIEWS / len(train), 2, _MAX_VIEWS_EACH))
+        each = min(each, math.ceil(epochs / _EPOCHS_A_VIEW)) if epochs else each
         order = [train[index] for index in np.random.default_rng(0).permutation(len(train))]
         with _one_core_each() as pool:
 
