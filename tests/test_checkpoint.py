@@ -20,6 +20,7 @@ def test_a_channels_last_model_reads_back_whole(spec):
     write_checkpoint(saved, PATH)
     loaded = read_checkpoint(PATH)
     assert loaded.spec == saved.spec
+    assert PATH.stat().st_mode == write("ordinary", "").stat().st_mode
     assert all(np.array_equal(loaded.tensors[name], saved.tensors[name]) for name in spec.tensors)
 
 

@@ -35,8 +35,11 @@ def write_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
     # safetensors writes an array's memory as it lies, so channels-last weights are put in order first.
     tensors = {name: np.ascontiguousarray(array) for name, array in checkpoint.tensors.items()}
     with replacing(path) as draft:
+        draft.touch()
+        usual_mode = draft.stat().st_mode
         try:
             save_file(tensors, draft, metadata)
+            draft.chmod(usual_mode)  # safetensors makes a file that only its owner can read
         except SafetensorError as error:
             raise FileError(path, f"cannot be written: {error}") from None
 

@@ -34,6 +34,8 @@ class Display:
         self._bar.update(self._task, completed=progress, description="running the backbone")
 
     def stepped(self, progress: float, losses: dict[str, float]) -> None:
+        if not self.losses:
+            self._bar.reset(self._task)  # the time left is estimated afresh after the backbone
         self.losses = {name: 0.9 * self.losses.get(name, value) + 0.1 * value for name, value in losses.items()}
         self._bar.update(self._task, completed=progress, description=self._terms())
 
