@@ -10,6 +10,7 @@ A cell in the middle of an object can only guess at its edges, while a cell on a
 looks up the correction at its own midpoint. Boxes are in input pixels.
 """
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -109,8 +110,11 @@ class DenseHead(Head[Tensor, DenseLoss]):
         return Taught(image, label, boxes, torch.cat([cell * stride, (cell + 1) * stride], -1))
 
     def initial_bias(self, scale: Scale) -> Tensor:
-        """Boxes about six cells wide, no corrections, and scores of 1%."""
-        return torch.tensor([1.2] * 4 + [0.0] * 4 + [-4.6] * len(self.spec.classes))
+        """Boxes about six cells wide, no corrections, and scores of 1%, or less when classes are many."""
+        classes = len(self.spec.classes)
+        # Otherwise the background of 80 classes swamps the objects for hundreds of steps.
+        logit = min(-4.6, math.log(0.08 / classes))
+        return torch.tensor([1.2] * 4 + [0.0] * 4 + [logit] * classes)
 
     def channel_roles(self, scale: Scale) -> list[tuple[Hashable, int | None]]:
         return [*((value, None) for value in range(8)), *(("class", index) for index in range(len(self.spec.classes)))]
