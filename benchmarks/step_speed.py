@@ -83,7 +83,7 @@ def save_batch(data, size, count, path):
     spec = open_model(ModelChoice("yolov3", size=size)).spec
     samples = lookonce.load_dataset(data).split("train")[:count]
     fitted = [fit(read_image(sample.image), spec) for sample in samples]
-    objects = [s.objects.moved(f.placement.to_input(s.objects.boxes)) for s, f in zip(samples, fitted, strict=True)]
+    objects = [sample.objects_for(spec) for sample in samples]
     np.savez(path, np.stack([each.pixels for each in fitted]), *(tensor.numpy() for tensor in Labels.of(objects)))
 
 

@@ -11,7 +11,6 @@ from lookonce.boxes import Floats, Ints
 from lookonce.data.dataset import Sample
 from lookonce.errors import LookonceError
 from lookonce.layers import Anchors
-from lookonce.resize import Placement
 from lookonce.spec import ModelSpec
 
 COVERED_IOU = 0.5
@@ -41,12 +40,7 @@ class AnchorFit:
 
 def label_shapes(samples: list[Sample], spec: ModelSpec) -> Floats:
     """Width and height of every label as the model sees it, in input pixels: [N, 2]."""
-    shapes = [
-        boxes.sizes(
-            Placement.of(sample.size, spec.size, spec.resize).to_input(sample.objects.boxes[~sample.objects.ignored])
-        )
-        for sample in samples
-    ]
+    shapes = [boxes.sizes(sample.objects_for(spec).boxes[~sample.objects.ignored]) for sample in samples]
     if not sum(map(len, shapes)):
         raise LookonceError("the training pictures have no boxes")
     return np.concatenate(shapes)

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from lookonce.boxes import Flags, Floats, Ints, Size
 from lookonce.errors import LookonceError
+from lookonce.resize import Placement
+from lookonce.spec import ModelSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,10 @@ class Sample:
     image: Path
     size: Size  # of the upright picture, which is what the boxes refer to
     objects: Objects
+
+    def objects_for(self, spec: ModelSpec) -> Objects:
+        """The labels in the input pixels of that model."""
+        return self.objects.moved(Placement.of(self.size, spec.size, spec.resize).to_input(self.objects.boxes))
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class PictureStore:
 
     def __init__(self, spec: ModelSpec, budget: float | None = None) -> None:
         budget = MEMORY_SHARE * psutil.virtual_memory().available if budget is None else budget
-        self._spec = spec
+        self.spec = spec
         self._capacity = budget // spec.shapes[0].values
         self._kept: dict[Sample, Fitted] = {}
         self.unreadable: set[Sample] = set()
@@ -48,7 +48,7 @@ class PictureStore:
         if sample in self._kept or sample in self.unreadable:
             return self._kept.get(sample)
         try:
-            fitted = fit(read_image(sample.image), self._spec)
+            fitted = fit(read_image(sample.image), self.spec)
         except FileError as error:
             log.warning("%s; left out", error)
             self.unreadable.add(sample)
@@ -67,7 +67,7 @@ def batches(
         sample = samples[draw[1]]
         if (fitted := store.get(sample)) is None:
             return None
-        objects = sample.objects.moved(fitted.placement.to_input(sample.objects.boxes))
+        objects = sample.objects_for(store.spec)
         if limits is None:
             return fitted.pixels, objects
         # Each draw has a generator of its own, so the threads' timing cannot change a run.

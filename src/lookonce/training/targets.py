@@ -34,9 +34,7 @@ def targets_of(samples: list[Sample], spec: ModelSpec) -> Iterator[SampleTargets
     head = head_for(spec)
     for start in range(0, len(samples), _CHUNK):
         chunk = samples[start : start + _CHUNK]
-        placed = [
-            s.objects.moved(Placement.of(s.size, spec.size, spec.resize).to_input(s.objects.boxes)) for s in chunk
-        ]
+        placed = [sample.objects_for(spec) for sample in chunk]
         image, *columns = (tensor.numpy() for tensor in head.taught(Labels.of(placed)))
         for index, sample in enumerate(chunk):
             yield SampleTargets(sample, *(column[image == index] for column in columns))

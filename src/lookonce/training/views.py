@@ -101,7 +101,7 @@ class Views:
     def _view(self, sample: Sample, index: int) -> View | None:
         if (sample, index) in self._kept or (fitted := self.store.get(sample)) is None:
             return self._kept.get((sample, index))
-        pixels, objects = fitted.pixels, sample.objects.moved(fitted.placement.to_input(sample.objects.boxes))
+        pixels, objects = fitted.pixels, sample.objects_for(self.store.spec)
         if index and self._limits is not None:
             # A view depends on the picture alone, not on the run's seed, so that another run finds it in the cache.
             rng = np.random.default_rng([int(pixels[::8, ::8].sum()), index])
