@@ -1,5 +1,6 @@
 """Small networks, pictures and labels that several test files use."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -104,3 +105,38 @@ def voc_xml(*rows, size=(100, 50), filename="", extra=""):
     )
     stated = f"<size><width>{size[0]}</width><height>{size[1]}</height></size>"
     return f"<annotation><filename>{filename}</filename>{stated}{body}</annotation>"
+
+
+def coco_json(scenes, categories, size=(100, 50), **options):
+    """`scenes` maps file names to rows of (category id, x1, y1, x2, y2) and optionally crowd. Image ids start at 11."""
+    images = [{"id": i, "file_name": name, "width": size[0], "height": size[1]} for i, name in enumerate(scenes, 11)]
+    rows = [(image["id"], *row) for image, rows in zip(images, scenes.values(), strict=True) for row in rows]
+    annotations = [
+        {"id": i, "image_id": image, "category_id": c, "bbox": [x, y, r - x, b - y], "iscrowd": len(crowd)}
+        for i, (image, c, x, y, r, b, *crowd) in enumerate(rows, 1)
+    ]
+    listed = [dict(zip(("id", "name", "supercategory"), category, strict=False)) for category in categories]
+    return json.dumps({"images": images, "annotations": annotations, "categories": listed}, **options)
+
+
+def labelme_json(*rows, size=(100, 50), filename=""):
+    """Each row is (label, shape type, points) and optionally a group id."""
+    shapes = [dict(zip(("label", "shape_type", "points", "group_id"), row, strict=False)) for row in rows]
+    stated = {"imagePath": filename, "imageData": None, "imageWidth": size[0], "imageHeight": size[1]}
+    return json.dumps({"version": "5.5.0", "shapes": shapes} | stated, indent=1, ensure_ascii=False)
+
+
+def label_text(suffix, rows, classes, size=(100, 50), picture="a.jpg"):
+    """One picture's rows of (name, x1, y1, x2, y2), as a "txt", "xml", "json" (labelme) or "coco.json" file."""
+    if suffix == "xml":
+        return voc_xml(*[(name, x1 + 1, y1 + 1, x2, y2) for name, x1, y1, x2, y2 in rows], size=size)
+    if suffix == "json":
+        return labelme_json(*[(name, "rectangle", [box[:2], box[2:]]) for name, *box in rows], size=size)
+    if suffix == "coco.json":
+        numbered_rows = [(classes.index(name), *box) for name, *box in rows]
+        return coco_json({picture: numbered_rows}, enumerate(classes), size, indent=1)
+    width, height = size
+    return "".join(
+        f"{classes.index(name)} {(x + r) / 2 / width} {(y + b) / 2 / height} {(r - x) / width} {(b - y) / height}\n"
+        for name, x, y, r, b in rows
+    )

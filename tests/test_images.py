@@ -79,3 +79,9 @@ def test_folders_are_searched_without_litter(tmp_path):
         write(name, "litter")
     (tmp_path / "in" / "loop").symlink_to(tmp_path / "in")
     assert find_images(["in"]) == wanted
+
+
+@pytest.mark.parametrize(("mode", "name"), [("CMYK", "a.JPG"), ("L", "a.jpeg"), ("RGB", "a.webp"), ("RGB", "a.tiff")])
+def test_lossy_and_other_containers_give_the_same_picture(mode, name):
+    Image.fromarray(GREY).convert(mode).save(name, **{} if name.endswith("tiff") else {"quality": 100})
+    assert np.abs(read_image(name) - np.dstack([GREY] * 3).astype(int)).max() <= 3

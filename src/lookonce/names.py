@@ -23,6 +23,19 @@ def read_names(path: Path) -> tuple[str, ...]:
     return tuple(line for _, line in lines)
 
 
+def tidy(name: str) -> str:
+    """One spelling for names that look the same: composed accents, and single plain spaces."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def parse_count(text: object, key: str, path: Path, line: int | None = None) -> int:
+    """The number of classes that an index file states under `key`."""
+    match = re.fullmatch(r"(\d{1,9})(\.0*)?", text) if isinstance(text, str) else None
+    if not match or int(match[1]) > MAX_CLASSES:
+        raise FileError(path, f"{key} should be a number of classes, up to {MAX_CLASSES:,}", line)
+    return int(match[1])
+
+
 def numbered(count: int) -> tuple[str, ...]:
     """Names for classes that have none."""
     return tuple(str(index) for index in range(count))

@@ -1,18 +1,31 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lookonce.data.augment import Augmentation, augment
 from tests.samples import objects
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_boxes_still_cover_their_objects(seed):
+@given(
+    st.integers(0, 2**32),
+    st.integers(0, 100),
+    st.integers(0, 70),
+    st.integers(8, 80),
+    st.integers(8, 80),
+    st.booleans(),
+)
+def test_boxes_still_cover_their_objects(seed, x, y, width, height, flip):
     pixels = np.zeros((96, 128, 3), np.uint8)
-    pixels[25:50, 30:60, 0] = 180
-    changed, moved = augment(pixels, objects((30, 25, 60, 50, 0)), Augmentation(), np.random.default_rng(seed))
+    pixels[y : y + height, x : x + width, 0] = 180
+    label = objects((x, y, min(x + width, 128), min(y + height, 96), 0))
+    changed, moved = augment(pixels, label, Augmentation(flip), np.random.default_rng(seed))
     redness = changed[..., 0].astype(int) - changed[..., 1]
-    rows, columns = (redness > redness.max() / 2).nonzero()
-    assert moved.boxes[0] == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=0.75)
+    if not len(moved):
+        assert redness.max() < 60  # at most a blurred edge is left
+    elif (moved.boxes[0, 2:] - moved.boxes[0, :2]).min() >= 2:
+        rows, columns = (redness > redness.max() / 2).nonzero()
+        assert moved.boxes[0] == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=0.75)
 
 
 def test_a_mostly_hidden_object_is_ignored_and_a_vanished_one_is_dropped():

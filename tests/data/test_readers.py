@@ -1,5 +1,6 @@
 """One data set saved in every layout and format. Each must read the same."""
 
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 from lookonce import load_dataset
 from lookonce.errors import LookonceError
-from tests.samples import picture, voc_xml, write
+from tests.samples import coco_json, label_text, picture, voc_xml, write
 
 # "a-1.jpg" sorts before "a.jpg", and there is a label for no picture, so pairing by order goes wrong.
 TRUTH = {
@@ -15,19 +16,24 @@ TRUTH = {
     "val": {"猫": [("cat", 20, 20, 40, 30)]},
 }
 NAMES = "names: [cat, dog]\n"
+DATA = "classes = 2\ntrain  = {0}train.txt\nvalid={0}val.txt\nnames = {0}obj.names\nbackup = backup/\n"
 
 
 def save(images, labels, label_format="txt"):
     for split, scenes in TRUTH.items():
         for stem, rows in scenes.items():
             picture(Path(images.format(split), f"{stem}.jpg"))
-            text = "".join(
-                f"{['cat', 'dog'].index(name)} {(x1 + x2) / 200} {(y1 + y2) / 100} {(x2 - x1) / 100} {(y2 - y1) / 50}\n"
-                for name, x1, y1, x2, y2 in rows
-            )
-            xml = voc_xml(*[(name, x1 + 1, y1 + 1, x2, y2) for name, x1, y1, x2, y2 in rows])
-            write(Path(labels.format(split), f"{stem}.{label_format}"), text if label_format == "txt" else xml)
+            write(Path(labels.format(split), f"{stem}.{label_format}"), label_text(label_format, rows, ["cat", "dog"]))
     write(Path(labels.format("train"), "0-orphan.txt"), "1 .5 .5 .5 .5")
+
+
+def save_coco(images, index, file_name="{}.jpg", categories=((3, "cat"), (70, "dog"))):
+    ids = {category[1]: category[0] for category in categories}
+    for split, scenes in TRUTH.items():
+        for stem in scenes:
+            picture(Path(images.format(split), f"{stem}.jpg"))
+        rows = {file_name.format(stem, split): [(ids[n], *box) for n, *box in rows] for stem, rows in scenes.items()}
+        write(index.format(split), coco_json(rows, categories))
 
 
 def lists(folder, line):
@@ -87,13 +93,48 @@ LAYOUTS = {
         write("d/VOC/ImageSets/Main/cat_train.txt", "a -1"),
     ),
     "voc in split folders": lambda: save("d/{}", "d/{}", "xml"),
+    "labelme": lambda: (save("d/{}", "d/{}", "json"), write("d/notes.json", "[1, 2]")),
+    "labelme in a folder of its own": lambda: save("d/images/{}", "d/json/{}", "json"),
+    "coco": lambda: (
+        save_coco("d/{}2017", "d/annotations/instances_{}2017.json"),
+        write("d/annotations/person_keypoints_val2017.json", coco_json({"猫.jpg": []}, [(1, "person")])),
+        write("d/annotations/captions_val2017.json", '{"images": [], "annotations": [{"caption": "a cat"}]}'),
+        picture("d/test2017/c.jpg"),
+    ),
+    "coco from Roboflow": lambda: save_coco(
+        "d/{}", "d/{}/_annotations.coco.json", categories=[(0, "pets", "none"), (1, "cat", "pets"), (2, "dog", "pets")]
+    ),
+    "coco from Windows": lambda: (
+        save_coco("d/images", "d/{}.json", "C:\\sets\\images\\{}.jpg"),
+        write("d/val.json", "\ufeff" + Path("d/val.json").read_text()),
+        write("d/package.json", "{,"),
+    ),
+    "cvat": lambda: (
+        save("d/obj_{}_data", "d/obj_{}_data"),
+        lists("d/{}.txt", "data/obj_{1}_data/{0}.jpg"),
+        write("d/obj.names", "cat\ndog\n"),
+        write("d/obj.data", DATA.format("data/")),
+    ),
+    "darknet's own tree": lambda: (
+        save("d/data/obj", "d/data/obj"),
+        lists("d/data/{}.txt", "/content/darknet/data/obj/{0}.jpg"),
+        write("d/data/obj.names", "cat\ndog\n"),
+        write("d/cfg/pets.data", "\ufeff# pets\r\n" + DATA.format("data/") + "eval=coco\r\n"),
+    ),
 }
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_data(layout, tmp_path):
     LAYOUTS[layout]()
-    before = sorted(tmp_path.rglob("*"))
+    for folder in [path for path in tmp_path.rglob("*") if path.is_dir()]:
+        for litter in (".DS_Store", "._a.jpg", "._a.txt", "._a.xml", "._a.json", "Thumbs.db", "__MACOSX/a.jpg"):
+            write(folder / litter, b"\0\5\26\7")
+    before = contents(tmp_path)
     dataset = load_dataset("d")
     assert dataset.classes == ("cat", "dog")
     assert {name: {s.image.stem for s in split} for name, split in dataset.splits.items()} == {
@@ -104,7 +145,7 @@ def test_every_layout_gives_the_same_data(layout, tmp_path):
             rows = TRUTH[name][sample.image.stem]
             assert [dataset.classes[index] for index in sample.objects.class_ids] == [row[0] for row in rows]
             assert sample.objects.boxes == pytest.approx(np.reshape([row[1:] for row in rows], (-1, 4)), abs=1e-4)
-    assert sorted(tmp_path.rglob("*")) == before
+    assert contents(tmp_path) == before
 
 
 def test_a_missing_split_lists_the_paths_tried_and_is_not_replaced_by_another():
@@ -132,6 +173,11 @@ def test_our_own_results_are_not_data(cli):
         ("coco128", {"train": 128}, 929, 80),
         ("aquarium", {"train": 448, "val": 127, "test": 63}, 4817 - 2, 7),
         ("bccd", {"train": 205, "val": 87, "test": 72, "trainval": 292}, 4888 - 2, 3),
+        ("coco_val80", {"val": 80}, 815, 80),
+        ("coco_val80/annotations/instances_val2017.json", {"val": 80}, 815, 80),
+        ("formats/labelme/bbox_detection", {"train": 3}, 9, 3),
+        ("formats/labelme/instance_segmentation", {"train": 3}, 12, 6),
+        ("formats/labelme/primitives", {"train": 1}, 5, 4),
         ("formats/labelimg_voc", {"train": 8}, 11, 1),
         ("formats/csv_index", {"train": 3}, 5, 19),
         ("formats/csv_index/with_header.csv", {"train": 3}, 5, 19),
@@ -183,3 +229,76 @@ def test_voc_labels_find_their_own_picture_among_namesakes():
 def test_a_label_with_no_picture_is_reported():
     LAYOUTS["images first"]()
     assert [problem.file.name for problem in load_dataset("d").problems] == ["0-orphan.txt"]
+
+
+def test_vocs_lists_for_a_class_called_train_are_not_splits():
+    LAYOUTS["voc"]()
+    write("d/VOC/ImageSets/Main/train_train.txt", "a -1\na-1  1\nb (1)  0\n")
+    write("d/VOC/ImageSets/Main/train_val.txt", "猫 -1\n")
+    dataset = load_dataset("d")
+    assert ({name: len(split) for name, split in dataset.splits.items()}, dataset.problems) == (
+        {"train": 3, "val": 1},
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("layout", "index", "splits"),
+    [
+        ("cvat", "d/obj.data", {"train": 3, "val": 1}),
+        ("darknet's own tree", "d/cfg/pets.data", {"train": 3, "val": 1}),
+        ("yaml with a map", "d/set.yml", {"train": 3, "val": 1}),
+        ("coco", "d/annotations/instances_val2017.json", {"val": 1}),
+        ("coco from Roboflow", "d/val/_annotations.coco.json", {"val": 1}),
+    ],
+)
+def test_an_index_file_is_data_from_any_working_folder(layout, index, splits, monkeypatch):
+    LAYOUTS[layout]()
+    datasets = [load_dataset(index)]
+    monkeypatch.chdir(Path(index).parent)
+    for dataset in (*datasets, load_dataset(Path(index).name)):
+        assert {name: len(split) for name, split in dataset.splits.items()} == splits
+        assert dataset.classes == ("cat", "dog")
+
+
+def test_darknet_trains_without_its_validation_list():
+    LAYOUTS["cvat"]()
+    Path("d/val.txt").unlink()
+    dataset = load_dataset("d")
+    assert (list(dataset.splits), [problem.place for problem in dataset.problems]) == (
+        ["train"],
+        [f"{Path('d/obj.data')}:3"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("classes = 2", "classes = 3", r"data:1: classes is 3, but .*obj.names has 2"),
+        ("classes = 2", "classes = two", "data:1: classes should be a number"),
+        ("train.txt", "gone.txt", "data:2: data/gone.txt was not found; tried"),
+        ("backup =", "backup", "data:5: expected key = value"),
+    ],
+)
+def test_faults_in_a_darknet_index_name_their_line(old, new, message):
+    LAYOUTS["cvat"]()
+    write("d/obj.data", DATA.format("data/").replace(old, new))
+    with pytest.raises(LookonceError, match=message):
+        load_dataset("d")
+
+
+@pytest.mark.parametrize("index", ["train.json", "index.csv", "data.yaml", "ImageSets/Main/train.txt"])
+def test_file_names_match_however_their_letters_are_composed(index):
+    on_disk = unicodedata.normalize("NFD", "고양이")
+    picture(f"d/images/{on_disk}.jpg")
+    suffix = "xml" if index.endswith(".txt") else "txt"
+    if index != "train.json":
+        write(f"d/labels/{on_disk}.{suffix}", label_text(suffix, [("a", 10, 5, 30, 25)], ["a"]))
+    write("d/list.txt", "images/고양이.jpg")
+    texts = {
+        "train.json": coco_json({"고양이.jpg": [(1, 10, 5, 30, 25)]}, [(1, "a")]),
+        "index.csv": "고양이.jpg,고양이.txt",
+        "data.yaml": "train: list.txt",
+    }
+    write(f"d/{index}", texts.get(index, "고양이"))
+    assert load_dataset("d").splits["train"][0].objects.boxes.tolist() == [[10, 5, 30, 25]]

@@ -1,6 +1,7 @@
 import pytest
 
 from lookonce import load_dataset
+from lookonce.data import copies
 from lookonce.data.splits import fingerprints, scoring_samples, training_and_validation
 from lookonce.errors import LookonceError
 from tests.samples import picture, write
@@ -47,3 +48,27 @@ def test_a_validation_split_that_the_model_trained_on_is_not_scored(shapes):
     dataset = load_dataset(shapes)
     val = dataset.splits["val"]
     assert scoring_samples(dataset, None, fingerprints(val[:10])) == val[10:]
+
+
+def test_copies_of_validation_and_test_pictures_are_not_trained_on(caplog):
+    for name, seed in {"train/a": 1, "train/b": 2, "train/c": 3, "val/other name": 2, "test/third": 3}.items():
+        picture(f"d/{name}.bmp", seed=seed)
+        write(f"d/{name}.txt", "0 .5 .5 .5 .5")
+    with caplog.at_level("INFO"):
+        train, val = training_and_validation(load_dataset("d"), None, None)
+    assert [sample.image.stem for sample in train + val] == ["a", "other name"]
+    assert "2 training pictures" in caplog.text
+
+
+def test_a_test_split_that_is_the_training_split_takes_nothing_away(twins):
+    write("d/data.yaml", "train: .\ntest: .\nnames: [a]")
+    assert list(map(len, training_and_validation(load_dataset("d"), None, None))) == [34, 6]
+
+
+def test_a_picture_is_hashed_again_only_when_it_has_changed(twins, monkeypatch):
+    samples, hashed = twins.splits["train"], []
+    before = fingerprints(samples)
+    monkeypatch.setattr(copies, "sha256", lambda path: hashed.append(path) or "changed")
+    picture(samples[3].image, (9, 9))
+    assert fingerprints(samples) == [*before[:3], "changed", *before[4:]]
+    assert hashed == [samples[3].image]

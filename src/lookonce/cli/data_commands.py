@@ -9,18 +9,27 @@ from lookonce.errors import FileError, LookonceError
 
 
 def check(
-    data: options.Data, json: options.Json = False, include_unlabelled: options.IncludeUnlabelled = False
+    data: options.Data,
+    size: Annotated[str, Option(help="Input size at which boxes are judged, as 416 or 640x352.")] = "416",
+    decode: Annotated[bool, Option("--decode", help="Decode every JPEG, and not only those that end oddly.")] = False,
+    json: options.Json = False,
+    include_unlabelled: options.IncludeUnlabelled = False,
 ) -> None:
     """Show what is read from a data set, and every problem in it."""
-    from lookonce.data.reading import damaged_pictures, read_dataset
+    from lookonce.data.damage import without_damaged
+    from lookonce.data.findings import findings
+    from lookonce.data.reading import read_dataset
+    from lookonce.settings import parse_size
 
-    dataset = read_dataset(data, include_unlabelled=include_unlabelled)
-    dataset.problems.extend(damaged_pictures(dataset))
+    input_size = parse_size(size)
+    dataset = without_damaged(read_dataset(data, include_unlabelled=include_unlabelled), decode_all=decode)
+    dataset.problems.extend(findings(dataset, input_size))
     counts = {name: dataset.class_counts(name).tolist() for name in dataset.splits}
     if json:
         splits = {name: {"images": len(split), "boxes": sum(counts[name])} for name, split in dataset.splits.items()}
         problems = [
-            {"file": str(p.file), "line": p.line, "message": p.message, "fatal": p.fatal} for p in dataset.problems
+            {"file": str(p.file), "line": p.line, "item": p.item, "message": p.message, "fatal": p.fatal}
+            for p in dataset.problems
         ]
         output.say_json({"format": dataset.format, "classes": dataset.classes, "splits": splits, "problems": problems})
     else:
@@ -29,7 +38,7 @@ def check(
         by_class = zip((f"  {name}" for name in dataset.classes), *counts.values(), strict=True)
         output.table(("", *dataset.splits), [*totals, *by_class])
         output.say("\n".join(f"{p.place}: {p.message}" for p in dataset.problems) or "No problems.")
-    if any(problem.fatal for problem in dataset.problems):
+    if not dataset.splits or any(problem.fatal for problem in dataset.problems):
         raise Exit(2)
 
 

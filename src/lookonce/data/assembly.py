@@ -1,19 +1,21 @@
-"""From pictures paired with label files to a data set. Every format's repairs and checks happen here."""
+"""From pictures paired with their labels to a data set. Every format's repairs and checks happen here."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from lookonce import boxes
 from lookonce.boxes import Size
-from lookonce.data.dataset import Objects, Problem, Sample
+from lookonce.data.dataset import Dataset, Objects, Problem, Sample
 from lookonce.errors import FileError, LookonceError
 from lookonce.images import read_header, turn_boxes
+from lookonce.names import MAX_CLASSES, tidy
 
 MAX_MISSING_SHARE = 0.2
+_FARTHEST = 1e30  # leaves room for arithmetic in float32
 
 
 class Row(NamedTuple):
@@ -21,37 +23,53 @@ class Row(NamedTuple):
     box: tuple[float, ...]  # x1, y1, x2, y2 in pixels
     class_id: int
     ignored: bool = False
+    area: float | None = None  # of the object's outline, where the format states it
+    item: str | None = None  # what the format calls this row, where one line may hold them all
 
 
 class Parsed(NamedTuple):
     rows: list[Row]
     stored_size: Size | None = None  # the image size that the label file states
+    problems: Sequence[Problem] = ()
 
 
 class Pair(NamedTuple):
     image: Path
     label: Path  # where the label is, or would be
+    image_id: int | str | None = None
 
 
 @dataclass
 class Source:
-    """What a reader finds. `parse` takes a label file and its picture's size, and may extend `classes`."""
+    """What a reader finds. `parse` takes a pair and its picture's size, and may extend `classes`."""
 
     format: str
     splits: dict[str, list[Pair]]
-    parse: Callable[[Path, Size], Parsed]
+    parse: Callable[[Pair, Size], Parsed]
     classes: list[str]
     problems: list[Problem] = field(default_factory=list)
+    category_ids: tuple[int, ...] | None = None
 
 
-def assemble(source: Source, include_unlabelled: bool) -> tuple[dict[str, list[Sample]], list[Problem]]:
+def enclosing_box(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, ...]:
+    if any(map(math.isnan, (*xs, *ys))):  # min and max would pass over it
+        return (math.nan,) * 4
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def stated_size(width: float | None, height: float | None) -> Size | None:
+    """Tools that do not know a picture's size write zeros, or nothing."""
+    return (int(width), int(height)) if width and height and 0 < width < math.inf and 0 < height < math.inf else None
+
+
+def assemble(source: Source, path: Path, include_unlabelled: bool) -> Dataset:
     problems = list(source.problems)
     pairs = dict.fromkeys(pair for split in source.splits.values() for pair in split)
     missing = {pair for pair in pairs if not pair.label.is_file()}
     if not pairs:
-        raise LookonceError("the data holds no pictures")
+        raise FileError(path, "holds no pictures")
     if len(missing) == len(pairs):
-        image, label = next(iter(pairs))
+        image, label, _ = next(iter(pairs))
         raise LookonceError(f"no picture has a label file; for {image}, lookonce looked for {label} and beside it")
 
     samples: dict[Pair, Sample | None] = {}
@@ -67,8 +85,13 @@ def assemble(source: Source, include_unlabelled: bool) -> tuple[dict[str, list[S
                 samples[pair] = None
             else:
                 samples[pair] = _sample(pair, name, pair in missing, source, problems)
-        splits[name] = [sample for pair in dict.fromkeys(split) if (sample := samples[pair]) is not None]
-    return {name: split for name, split in splits.items() if split}, problems
+        if kept := [sample for pair in dict.fromkeys(split) if (sample := samples[pair]) is not None]:
+            splits[name] = kept
+    if len(source.classes) > MAX_CLASSES:
+        raise FileError(path, f"has {len(source.classes):,} classes, which is past the limit of {MAX_CLASSES:,}")
+    problems += _fractions_for_pixels(samples.items())
+    classes = tuple(tidy(name) or str(index) for index, name in enumerate(source.classes))
+    return Dataset(source.format, classes, splits, problems, source.category_ids, path)
 
 
 def _sample(pair: Pair, split: str, unlabelled: bool, source: Source, problems: list[Problem]) -> Sample | None:
@@ -81,36 +104,64 @@ def _sample(pair: Pair, split: str, unlabelled: bool, source: Source, problems: 
         problems.append(Problem(pair.image, None, "has no label file; taken as background"))
         return Sample(pair.image, size, Objects.of())
     try:
-        rows, stored_size = source.parse(pair.label, size)
+        rows, stored_size, noted = source.parse(pair, size)
     except FileError as error:
         problems.append(Problem(error.file, error.line, error.reason, fatal=True))
         return None
-    objects = Objects.of([row.box for row in rows], [row.class_id for row in rows], [row.ignored for row in rows])
+    problems += noted
+    for row in rows:
+        if not sum(map(abs, row.box), abs(row.area or 0)) < _FARTHEST:
+            problems.append(Problem(pair.label, row.line, "holds NaN or infinity", fatal=True, item=row.item))
+            return None
     if stored_size not in (None, size):
         if stored_size == size[::-1] and orientation > 4:
-            objects = objects.moved(turn_boxes(objects.boxes, orientation, size))
+            turned = turn_boxes(np.array([row.box for row in rows], np.float32).reshape(-1, 4), orientation, size)
+            rows = [row._replace(box=tuple(box)) for row, box in zip(rows, turned.tolist(), strict=True)]
         else:
-            problems.append(Problem(pair.label, None, "states a size that is not its picture's; the picture's is used"))
-    objects, repairs = _repair(objects, size)
-    problems += [Problem(pair.label, rows[index].line, message) for index, message in repairs]
-    return Sample(pair.image, size, objects)
+            reason = "states a size that is not its picture's; the picture's is used"
+            item = None if pair.image_id is None else f"image {pair.image_id}"
+            problems.append(Problem(pair.label, None, reason, item=item))
+    return Sample(pair.image, size, _repaired(rows, size, pair.label, problems), pair.image_id)
 
 
-def _repair(objects: Objects, size: Size) -> tuple[Objects, list[tuple[int, str]]]:
-    clipped = boxes.clip(objects.boxes, size)
-    empty = (boxes.sizes(clipped) <= 0).any(1)
-    # Rounding, and tools that count pixels from 0, overshoot by up to a pixel. That is not worth a report.
-    outside = (np.abs(clipped - objects.boxes) > 1).any(1)
-    first: dict[tuple[object, ...], int] = {}
-    keys = zip(map(tuple, objects.boxes.tolist()), objects.class_ids.tolist(), objects.ignored.tolist(), strict=True)
-    repeated = np.array([first.setdefault(key, index) != index for index, key in enumerate(keys)], bool)
-    repairs = [
-        (index, message)
-        for flags, message in (
-            (empty, "box has no area inside the picture; dropped"),
-            (repeated & ~empty, "box is repeated; the repeat is dropped"),
-            (outside & ~empty & ~repeated, "box lies partly outside the picture; clipped"),
-        )
-        for index in np.flatnonzero(flags).tolist()
-    ]
-    return objects.moved(clipped)[~empty & ~repeated], repairs
+def _repaired(rows: list[Row], size: Size, label: Path, problems: list[Problem]) -> Objects:
+    """A picture has few boxes, so plain Python is several times faster here than arrays."""
+    width, height = size
+    kept: dict[tuple[object, ...], Row] = {}
+    boxes = []
+    for row in rows:
+        x1, y1, x2, y2 = row.box
+        box = left, top, right, bottom = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
+        repair = None
+        # Ends that are closer than this can be one number in float32.
+        if right - left <= 2e-7 * width or bottom - top <= 2e-7 * height:
+            repair = "box has no area inside the picture; dropped"
+        elif (key := (row.box, row.class_id, row.ignored)) in kept:
+            repair = "box is repeated; the repeat is dropped"
+        else:
+            kept[key] = row
+            boxes.append(box)
+            # Rounding, and tools that count pixels from 0, overshoot by up to a pixel. That is not worth a report.
+            if max(-x1, -y1, x2 - width, y2 - height) > 1:
+                repair = "box lies partly outside the picture; clipped"
+        if repair:
+            problems.append(Problem(label, row.line, repair, item=row.item))
+    areas = [row.area for row in kept.values()]
+    return Objects.of(
+        boxes,
+        [row.class_id for row in kept.values()],
+        [row.ignored for row in kept.values()],
+        [area or 0 for area in areas] if any(areas) else None,
+    )
+
+
+def _fractions_for_pixels(samples: Iterable[tuple[Pair, Sample | None]]) -> list[Problem]:
+    """A converter that writes fractions where pixels belong puts every box of the data set in the first pixel."""
+    label = None
+    for pair, sample in samples:
+        if sample is not None and len(sample.objects):
+            if sample.objects.boxes.max() > min(2, min(sample.size) / 8):
+                return []
+            label = label or pair.label
+    reason = "every box lies in its picture's top left pixel; coordinates seem to be fractions where pixels belong"
+    return [Problem(label, None, reason, fatal=True)] if label else []

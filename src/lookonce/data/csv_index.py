@@ -7,7 +7,7 @@ from pathlib import Path
 from lookonce.data import yolo
 from lookonce.data.assembly import Pair, Source
 from lookonce.data.dataset import Problem, split_name, split_of
-from lookonce.data.written_paths import Claims, path_parts, shared_tail
+from lookonce.data.written_paths import Finder, path_parts
 from lookonce.errors import FileError
 from lookonce.files import read_text, walk
 from lookonce.images import is_image
@@ -20,29 +20,16 @@ def is_index(path: Path) -> bool:
 def read(indexes: list[Path]) -> Source:
     """A row is in the split that one of its cells names, or else its file's name, or else the training split."""
     root = indexes[0].parent
-    by_name: dict[str, list[Path]] = {}
-    for file in walk(root):
-        by_name.setdefault(file.name, []).append(file)
-
-    def find(written: str, split: str, index: Path, line: int) -> Path:
-        """The file whose path ends most like `written`."""
-        parts = path_parts(written)
-        if (place := root / written.replace("\\", "/")).is_file() or parts[-1] not in by_name:
-            return claims.claim(place, written, index, line)
-        scores = {file: (shared_tail(file.parts, parts), split_of(file.parent) == split) for file in by_name[parts[-1]]}
-        best = [file for file, score in scores.items() if score == max(scores.values())]
-        if len(best) > 1:
-            raise FileError(index, f"{written} could be {best[0]} or {best[1]}; give its folder too", line)
-        return claims.claim(best[0], written, index, line)
-
+    finder = Finder(walk(root))
     splits: dict[str, list[Pair]] = {}
-    problems, claims = [], Claims()
+    problems = []
     for index in indexes:
         started = False
         for line, cells in _rows(index):
             if names := _pair(cells):
                 split = next(filter(None, map(split_name, cells)), split_of(Path(index.stem)) or "train")
-                splits.setdefault(split, []).append(Pair(*(find(name, split, index, line) for name in names)))
+                image, label = (finder.find(name, split, index, line) for name in names)
+                splits.setdefault(split, []).append(Pair(image, label))
                 started = True
             elif started or any(is_image(Path(cell)) for cell in cells):  # rows above the first pair are headings
                 problems.append(Problem(index, line, "expected a picture and its .txt label", fatal=True))

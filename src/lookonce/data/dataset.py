@@ -1,16 +1,18 @@
 """What every reader produces. Readers differ; nothing after them does."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lookonce.boxes import Flags, Floats, Ints, Size
 from lookonce.errors import LookonceError
-from lookonce.resize import Placement
-from lookonce.spec import ModelSpec
+
+if TYPE_CHECKING:
+    from lookonce.spec import ModelSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,19 +22,29 @@ class Objects:
     boxes: Floats  # [N, 4] as x1, y1, x2, y2 in pixels
     class_ids: Ints  # [N]
     ignored: Flags  # [N]; a crowd or a difficult object is neither a target nor background
+    areas: Floats | None = None  # [N]; COCO states the area of each outline, and sorts objects into sizes by it
 
     @classmethod
-    def of(cls, boxes: ArrayLike = (), class_ids: ArrayLike = (), ignored: ArrayLike = False) -> Self:
+    def of(
+        cls,
+        boxes: ArrayLike = (),
+        class_ids: ArrayLike = (),
+        ignored: ArrayLike = False,
+        areas: ArrayLike | None = None,
+    ) -> Self:
         ids = np.array(class_ids, np.int64)
-        return cls(np.array(boxes, np.float32).reshape(-1, 4), ids, np.broadcast_to(ignored, ids.shape).astype(bool))
+        stated = None if areas is None else np.array(areas, np.float32)
+        return cls(np.array(boxes, np.float32).reshape(-1, 4), ids, np.full(ids.shape, ignored, bool), stated)
 
     def __len__(self) -> int:
         return len(self.boxes)
 
     def __getitem__(self, rows: Flags | Ints) -> "Objects":
-        return Objects(self.boxes[rows], self.class_ids[rows], self.ignored[rows])
+        areas = None if self.areas is None else self.areas[rows]
+        return Objects(self.boxes[rows], self.class_ids[rows], self.ignored[rows], areas)
 
     def moved(self, boxes: Floats) -> "Objects":
+        """The same objects in other pixels, where their stated areas no longer hold."""
         return Objects(boxes, self.class_ids, self.ignored)
 
 
@@ -41,9 +53,12 @@ class Sample:
     image: Path
     size: Size  # of the upright picture, which is what the boxes refer to
     objects: Objects
+    image_id: int | str | None = None  # in a COCO file
 
-    def objects_for(self, spec: ModelSpec) -> Objects:
+    def objects_for(self, spec: "ModelSpec") -> Objects:
         """The labels in the input pixels of that model."""
+        from lookonce.resize import Placement  # it loads OpenCV, which `check` should not wait for
+
         return self.objects.moved(Placement.of(self.size, spec.size, spec.resize).to_input(self.objects.boxes))
 
 
@@ -54,10 +69,12 @@ class Problem:
     message: str
     fatal: bool = False  # otherwise it was repaired, as the message says
     lost_from: str | None = None  # the split that lost this picture because it cannot be read
+    item: str | None = None  # says more than the line does, as "annotation 17"
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else str(self.file)
+        place = f"{self.file}:{self.line}" if self.line else str(self.file)
+        return f"{place} ({self.item})" if self.item else place
 
 
 @dataclass(frozen=True)
@@ -66,6 +83,8 @@ class Dataset:
     classes: tuple[str, ...]
     splits: dict[str, list[Sample]]
     problems: list[Problem]
+    category_ids: tuple[int, ...] | None = None  # each class's id in a COCO file
+    path: Path = Path()  # the folder or index file that was read
 
     @property
     def trainable(self) -> bool:
@@ -93,6 +112,7 @@ _SPLIT_WORDS = {
 }  # fmt: skip
 
 
+@lru_cache(4096)
 def split_name(word: str, *, loosely: bool = False) -> str | None:
     """The split that a folder or file name such as `valid`, `train2017` or `obj_train_data` stands for.
 

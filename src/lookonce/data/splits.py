@@ -2,22 +2,23 @@
 
 import logging
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+from lookonce.data.copies import copies_in, fingerprints
 from lookonce.data.dataset import Dataset, Sample
 from lookonce.errors import LookonceError
-from lookonce.files import sha256
+
+__all__ = [
+    "fingerprints",
+    "hold_out",
+    "scoring_samples",
+    "scoring_split",
+    "training_and_validation",
+    "training_samples",
+]
 
 log = logging.getLogger(__name__)
 
 HELD_OUT_SHARE = 0.15
-
-
-def fingerprints(samples: list[Sample]) -> list[str]:
-    """A short digest of each picture's bytes, which is the same under any file name."""
-    with ThreadPoolExecutor(4) as pool:
-        return list(pool.map(lambda sample: sha256(sample.image)[:12], samples))
 
 
 def training_samples(dataset: Dataset, split: str | None = None) -> list[Sample]:
@@ -33,16 +34,13 @@ def training_and_validation(
     if val_split is not None and dataset.split(val_split) is train:
         log.info("Scoring on the training pictures, as asked. That shows fit, not accuracy.")
         return train, train
-    if val_split is not None or "val" in dataset.splits:
-        val = dataset.split(val_split or "val")
-        paths = _paths(val)
-        if rest := [sample for sample in train if sample.image.resolve() not in paths]:
-            if len(rest) < len(train):
-                log.info(
-                    "%d validation pictures are listed for training too, and are not trained on.",
-                    len(train) - len(rest),
-                )
-            return rest, val
+    offered, train = len(train), _apart_from_test(dataset, train)
+    val = dataset.split(val_split or "val") if val_split is not None or "val" in dataset.splits else []
+    rest = _apart_from(val, train)
+    if left_out := offered - len(rest or train):
+        log.info("%d training pictures are in the validation or test split too, and are not trained on.", left_out)
+    if val and rest:
+        return rest, val
     train, val = hold_out(train)
     log.info("The data has no separate validation split, so %d of its pictures are held out.", len(val))
     return train, val
@@ -62,8 +60,8 @@ def scoring_samples(dataset: Dataset, split: str | None, trained_on: Collection[
     if trained_on is not None:
         seen, which = set(trained_on), "that the model did not train on"
         samples = [sample for sample, key in zip(offered, fingerprints(offered), strict=True) if key not in seen]
-    elif dataset.trainable and _paths(offered) == _paths(training_samples(dataset)):
-        samples, which = hold_out(offered)[1], "that training would hold out"
+    elif dataset.trainable and not _apart_from(offered, training_samples(dataset)):
+        samples, which = hold_out(_apart_from_test(dataset, offered))[1], "that training would hold out"
     if not samples:
         raise LookonceError(f"the model trained on all of these pictures; --split {name} scores them all the same")
     if len(samples) < len(offered):
@@ -73,8 +71,14 @@ def scoring_samples(dataset: Dataset, split: str | None, trained_on: Collection[
     return samples
 
 
-def _paths(samples: list[Sample]) -> set[Path]:
-    return {sample.image.resolve() for sample in samples}
+def _apart_from(others: list[Sample], samples: list[Sample]) -> list[Sample]:
+    copies = copies_in(samples, others)
+    return [sample for sample in samples if sample not in copies]
+
+
+def _apart_from_test(dataset: Dataset, samples: list[Sample]) -> list[Sample]:
+    """A test split that holds all of them is only another name for them, and takes none away."""
+    return _apart_from(dataset.splits.get("test", []), samples) or samples
 
 
 def hold_out(samples: list[Sample]) -> tuple[list[Sample], list[Sample]]:

@@ -1,32 +1,33 @@
 """YOLO text labels: one file for each picture, with a row of `class cx cy w h` in fractions of the picture."""
 
 import math
+import operator
 import re
 from functools import cache
 from pathlib import Path
 
 from lookonce.boxes import Size
-from lookonce.data.assembly import Pair, Parsed, Row, Source
+from lookonce.data.assembly import Pair, Parsed, Row, Source, enclosing_box
 from lookonce.data.dataset import Problem, by_split, split_name
+from lookonce.data.written_paths import IMAGE_FOLDERS
 from lookonce.errors import FileError
 from lookonce.files import read_lines
 from lookonce.images import is_image
 from lookonce.names import MAX_CLASSES, read_names
 
-_IMAGE_FOLDERS = ("images", "jpegimages")
 _NAME_FILES = ("classes.txt", "_darknet.labels")
 # A box may hang over the edge, but no fraction of a picture is this large.
 _LARGEST_FRACTION = 2.0
 
 
-def read_folder(root: Path, files: list[Path], names: list[str] | None) -> Source:
-    return from_images(by_split([file for file in files if is_image(file)], root), names, root, "YOLO text")
+def read_folder(root: Path, pictures: list[Path], names: list[str] | None) -> Source:
+    return from_images(by_split(pictures, root), names, root, "YOLO text")
 
 
 def enclosing_set(folder: Path) -> Path:
     """The data set's own folder, when `folder` is only a part of it, such as `valid/images`."""
     folder = folder.resolve()
-    while split_name(folder.name) or folder.name.lower() in _IMAGE_FOLDERS:
+    while split_name(folder.name) or folder.name.lower() in IMAGE_FOLDERS:
         folder = folder.parent
     return folder
 
@@ -39,8 +40,9 @@ def from_images(
     folders = cache(_label_folders)
 
     def pair(image: Path) -> Pair:
-        found = (texts(folder).get(image.stem) for folder in folders(image.parent))
-        return Pair(image, next(filter(None, found), folders(image.parent)[0] / f"{image.stem}.txt"))
+        stem, places = image.stem, folders(image.parent)
+        found = next(filter(None, (texts(folder).get(stem) for folder in places)), None)
+        return Pair(image, found or places[0] / f"{stem}.txt")
 
     paired = {name: list(map(pair, images)) for name, images in splits.items()}
     source = from_pairs(paired, names, root, format, keypoints)
@@ -56,11 +58,11 @@ def from_pairs(
 ) -> Source:
     """Without `names`, they come from a names file. Without that, the classes are numbered as they appear."""
     if names is None:
-        names = _find_names(root, {label.parent for pairs in splits.values() for _, label in pairs})
+        names = find_names(root, {pair.label.parent for pairs in splits.values() for pair in pairs})
     classes = list(names)
 
-    def parse(path: Path, size: Size) -> Parsed:
-        rows = [_row(path, number, line, size, len(names), keypoints) for number, line in read_lines(path)]
+    def parse(pair: Pair, size: Size) -> Parsed:
+        rows = [_row(pair.label, number, line, size, len(names), keypoints) for number, line in read_lines(pair.label)]
         classes.extend(map(str, range(len(classes), max((row.class_id + 1 for row in rows), default=0))))
         return Parsed(rows)
 
@@ -71,7 +73,7 @@ def _label_folders(folder: Path) -> list[Path]:
     """Where the labels of the pictures in `folder` may be, most usual first."""
     for start in (folder, folder.absolute()):
         for above in (start, *start.parents):
-            if above.name.lower() in _IMAGE_FOLDERS:
+            if above.name.lower() in IMAGE_FOLDERS:
                 labels = above.with_name("Labels" if above.with_name("Labels").is_dir() else "labels")
                 return [labels / start.relative_to(above), folder / "labels", folder]
     return [folder / "labels", folder]
@@ -82,7 +84,7 @@ def _texts_in(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in files if file.suffix.lower() == ".txt" and file.name not in _NAME_FILES}
 
 
-def _find_names(root: Path, label_folders: set[Path]) -> list[str]:
+def find_names(root: Path, label_folders: set[Path]) -> list[str]:
     top = enclosing_set(root)
     places = (place for folder in sorted(label_folders) for place in (folder.resolve(), *folder.resolve().parents))
     near = dict.fromkeys([top, root.resolve(), *(place for place in places if place.is_relative_to(top))])
@@ -105,6 +107,8 @@ def _find_names(root: Path, label_folders: set[Path]) -> list[str]:
 
 
 def _fields(path: Path, number: int, line: str) -> list[str]:
+    if "," not in line and ";" not in line:
+        return line.split()
     spaced = re.split(r"[\s;]+", line.strip(",;"))
     if len(spaced) >= 5:  # then a comma inside a field is a decimal mark
         return [field.strip(",").replace(",", ".") for field in spaced]
@@ -124,7 +128,7 @@ def _row(path: Path, number: int, line: str, size: Size, known: int, keypoints: 
         raise FileError(
             path, f"has {len(values) + 1} numbers; a box has 5 (class cx cy w h), a polygon 7, 9 or more", number
         )
-    if not all(map(math.isfinite, (class_id, *values))):
+    if not math.isfinite(sum(values, class_id)):
         raise FileError(path, "holds NaN or infinity", number)
     if not class_id.is_integer() or not 0 <= class_id < (known or MAX_CLASSES):
         raise FileError(path, f"class {class_id:g} is not one of 0 to {(known or MAX_CLASSES) - 1}", number)
@@ -132,9 +136,10 @@ def _row(path: Path, number: int, line: str, size: Size, known: int, keypoints: 
         raise FileError(
             path, f"coordinates should be fractions from 0 to 1, but these look like pixels: {line[:60]!r}", number
         )
+    box: tuple[float, ...]
     if len(values) == 4:
         x, y, width, height = values
         box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
     else:
-        box = min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
-    return Row(number, tuple(value * side for value, side in zip(box, size * 2, strict=True)), int(class_id))
+        box = enclosing_box(values[::2], values[1::2])
+    return Row(number, tuple(map(operator.mul, box, size * 2)), int(class_id))

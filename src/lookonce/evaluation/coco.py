@@ -4,11 +4,12 @@ import hotcoco
 import numpy as np
 from numpy.typing import NDArray
 
-from lookonce.boxes import Floats
+from lookonce.boxes import Floats, areas
 from lookonce.data.dataset import Objects
 from lookonce.detections import Detections
 
 USUAL_CAP = 100  # detections of one class in one image that COCO scores
+SIZES = ("all", "small", "medium", "large")  # small ends at 32² pixels, and medium at 96²
 
 
 def detection_cap(truths: list[Objects]) -> int:
@@ -17,8 +18,14 @@ def detection_cap(truths: list[Objects]) -> int:
     return USUAL_CAP if most <= USUAL_CAP else 3 * most
 
 
-def average_precision(truths: list[Objects], found: list[Detections], classes: int, cap: int) -> NDArray[np.float64]:
-    """[classes, 10]: AP at IoU 0.50, 0.55 and so on to 0.95. It is NaN for a class with no labels."""
+def average_precision(
+    truths: list[Objects], found: list[Detections], classes: int, cap: int, size: str = "all"
+) -> NDArray[np.float64]:
+    """[classes, 10]: AP at IoU 0.50, 0.55 and so on to 0.95. It is NaN for a class with no labels.
+
+    `size` is one of SIZES. Objects are sorted into them by their stated areas, or else by their boxes'.
+    """
+    stated = np.concatenate([areas(each.boxes) if each.areas is None else each.areas for each in truths])
     boxes = _corner_and_size(np.concatenate([objects.boxes for objects in truths]))
     labels = hotcoco.COCO.from_arrays(
         [{"id": index, "width": each.width, "height": each.height} for index, each in enumerate(found)],
@@ -26,7 +33,7 @@ def average_precision(truths: list[Objects], found: list[Detections], classes: i
         np.repeat(np.arange(len(truths)), list(map(len, truths))),
         np.concatenate([objects.class_ids for objects in truths]),
         boxes,
-        area=boxes[:, 2] * boxes[:, 3],
+        area=stated.astype(np.float64),
         iscrowd=np.concatenate([objects.ignored for objects in truths]),
     )
     rows = [
@@ -38,7 +45,7 @@ def average_precision(truths: list[Objects], found: list[Detections], classes: i
     evaluation.evaluate()
     evaluation.accumulate()
     assert evaluation.eval is not None
-    precision = np.asarray(evaluation.eval["precision"])[..., 0, -1]  # [IoU, recall, class], for objects of any size
+    precision = np.asarray(evaluation.eval["precision"])[..., SIZES.index(size), -1]  # [IoU, recall, class]
     return np.where(precision < 0, np.nan, precision).mean(1).T
 
 
