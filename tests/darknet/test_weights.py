@@ -2,9 +2,14 @@ import struct
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from lookonce.darknet.weights import read_weights
+from lookonce.checkpoint import Checkpoint
+from lookonce.darknet.weights import read_weights, write_weights
 from lookonce.errors import FileError
+from lookonce.layers import Connected, Conv, Detection, Local
+from lookonce.spec import ModelSpec
 from tests.samples import grid_spec, write
 
 SPEC = grid_spec()
@@ -44,3 +49,24 @@ def test_a_backbone_must_end_with_a_layer():
 def test_diverged_weights_are_refused():
     with pytest.raises(FileError, match="NaN"):
         read_weights(weights(VALUES * np.nan), SPEC)
+
+
+COUNTS = st.integers(1, 4)
+HIDDEN = st.one_of(
+    st.builds(Conv, COUNTS, st.sampled_from([1, 3]), padding=st.just(1), batch_normalize=st.booleans()),
+    st.builds(Connected, COUNTS, batch_normalize=st.booleans()),
+    st.builds(Local, COUNTS),
+)
+
+
+@settings(max_examples=50, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(HIDDEN, max_size=4), st.integers(0, 2**32))
+def test_any_network_keeps_every_bit_through_a_weights_file(hidden, seed):
+    head = Detection(1, 1, 1)
+    spec = ModelSpec("any", (*hidden, Connected(head.channels), head), ("a",), (4, 4))
+    values = np.random.default_rng(seed).integers(0, 2**32, spec.stored_values, np.uint32).view("<f4")
+    first = weights(np.nan_to_num(values), struct.pack("<3iq", 0, 2, 0, 0))
+    tensors = read_weights(first, spec)
+    assert {name: array.shape for name, array in tensors.items()} == spec.tensors
+    write_weights(Checkpoint(spec, dict(sorted(tensors.items()))), again := first.with_stem("again"))
+    assert again.read_bytes() == first.read_bytes()
