@@ -16,7 +16,16 @@ import lookonce
 from lookonce import boxes
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.images import read_image
+from lookonce.inference.engine import Engine
 from lookonce.models import Model
+
+
+class Given(Engine):
+    def __init__(self, arrays):
+        self.arrays = arrays
+
+    def __call__(self, pixels, busy=False):
+        return self.arrays
 
 
 def with_darknets_resize(weights):
@@ -28,7 +37,7 @@ def with_darknets_resize(weights):
         resized = torch.nn.functional.interpolate(image, model.spec.size[::-1], mode="bilinear", align_corners=True)
         with torch.no_grad():
             arrays = tuple(tensor.numpy() for tensor in model.head.decode(model(resized)))
-        return lookonce.Detector(model.spec, lambda _: arrays)(path)
+        return lookonce.Detector(model.spec, Given(arrays))(path)
 
     return detect
 

@@ -42,7 +42,7 @@ def time_ours(cfg, batch, steps, precision):
 
     pixels, *labels = batch
     model = Model(open_model(ModelChoice(cfg, size=pixels.shape[1])).spec)
-    learner = Learner(model, model.head.loss_settings({}), Recipe(), choose_hardware(precision=precision))
+    learner = Learner(model, model.head.loss_settings({}), Recipe(), choose_hardware("cpu", precision))
     with reusing_memory():
         return median_seconds(lambda: learner.step(Batch(pixels, Labels(*labels)), 0.01), steps)
 
@@ -54,10 +54,10 @@ def time_peer(cfg, batch, steps):
 
     pixels, boxes, class_ids, wanted, _ = batch
     images = (pixels.permute(0, 3, 1, 2) / 255).contiguous()
-    box = boxes[wanted] / pixels.shape[1]
+    box = boxes[*wanted] / pixels.shape[1]
     columns = (
-        wanted.nonzero()[:, :1],
-        class_ids[wanted][:, None],
+        wanted[0, :, None],
+        class_ids[*wanted][:, None],
         (box[:, :2] + box[:, 2:]) / 2,
         box[:, 2:] - box[:, :2],
     )

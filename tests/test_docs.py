@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import lookonce
+from tests.doubles import write_video
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -18,6 +19,7 @@ def test_python_examples_run(page, code, trained, shapes, monkeypatch):
     lookonce.export(trained.model, out="model.weights")
     shutil.copytree(shapes, "photos")
     shutil.copy(shapes / "images/val/0000.jpg", "photo.jpg")
+    write_video(Path("clip.mp4"))
     real = lookonce.train
     monkeypatch.setattr(lookonce, "train", lambda data, time, **options: real(data, trained.model, epochs=1), False)
     names = {}

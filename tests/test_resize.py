@@ -1,10 +1,14 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
+from lookonce import images
+from lookonce.images import read_image
 from lookonce.resize import Placement, fit
 from tests.samples import anchor_spec
 
@@ -32,3 +36,32 @@ def test_boxes_move_with_their_pixels(rule, expected):
 def test_a_grey_model_gets_luminance():
     red = np.full((8, 8, 3), (255, 0, 0), np.uint8)
     assert np.array_equal(fit(red, replace(anchor_spec(), channels=1)).pixels, np.full((64, 64, 1), 76))
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6])
+@pytest.mark.parametrize("size", [(2048, 1024), (2041, 1017)])
+def test_a_large_jpeg_is_decoded_small_and_gives_what_its_array_does(size, orientation, monkeypatch):
+    pixels = np.random.default_rng(0).integers(0, 60, (size[1], size[0], 3), np.uint8)
+    y, x = np.indices(size[::-1])
+    pixels += (190 * np.exp(-((x - 1850) ** 2 + (y - 850) ** 2) / 8000)).astype(np.uint8)[..., None]
+    exif = Image.Exif()
+    exif[274] = orientation
+    Image.fromarray(pixels).save("large.jpg", exif=exif, quality=95, subsampling=0)
+    array, decoded, convert = read_image("large.jpg"), [], images._from_pillow
+    monkeypatch.setattr(images, "_from_pillow", lambda image: decoded.append(image.size) or convert(image))
+    small, placement = fit("large.jpg", anchor_spec())
+    assert (decoded, placement.source) == ([(256, 128)], array.shape[1::-1])
+    exact = cv2.resize(array, (64, 64), interpolation=cv2.INTER_AREA)
+    centres = [centre_of_mass(each[..., 0].astype(float).clip(60) - 60) for each in (small, exact)]
+    assert centres[0] == pytest.approx(centres[1], abs=0.06)
+    if orientation == 1:
+        assert np.abs(fit(array, anchor_spec()).pixels.astype(int) - small).max() <= 3
+
+
+def centre_of_mass(weights):
+    return [np.average(axis, weights=weights) for axis in np.indices(weights.shape)]
+
+
+def test_a_reversed_view_of_bgr_is_rgb():
+    rgb = np.random.default_rng(0).integers(0, 256, (90, 70, 3), np.uint8)
+    assert np.array_equal(fit(rgb[..., ::-1].copy()[..., ::-1], anchor_spec()).pixels, fit(rgb, anchor_spec()).pixels)

@@ -1,5 +1,6 @@
 """YOLO object detection: `train` on labelled photos, `load` a model, `evaluate` it, `export` it."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +11,10 @@ if TYPE_CHECKING:
     from lookonce.detections import Detections
     from lookonce.errors import LookonceError
     from lookonce.evaluation.scoring import evaluate
-    from lookonce.inference.detector import Detector, load
-    from lookonce.inference.export import export
+    from lookonce.exporting.export import export
+    from lookonce.inference.detector import Detector
+    from lookonce.inference.loading import load
+    from lookonce.inference.saving import save
     from lookonce.training.train import train
 
 __all__ = [
@@ -23,8 +26,12 @@ __all__ = [
     "export",
     "load",
     "load_dataset",
+    "save",
     "train",
 ]
+
+# These libraries send usage data unless told not to, some as soon as they are imported.
+os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 # Names load on first use, so that a program that only predicts never waits for PyTorch.
 _HOMES = {
@@ -32,9 +39,10 @@ _HOMES = {
     "Detector": "inference.detector",
     "LookonceError": "errors",
     "evaluate": "evaluation.scoring",
-    "export": "inference.export",
-    "load": "inference.detector",
+    "export": "exporting.export",
+    "load": "inference.loading",
     "load_dataset": "data.reading",
+    "save": "inference.saving",
     "train": "training.train",
 }
 

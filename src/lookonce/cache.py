@@ -53,7 +53,7 @@ class DiskCache:
         limit = min(self._max_bytes, used + shutil.disk_usage(self.folder).free - _KEEP_FREE)
         if used + size > limit >= size:
             for status, entry in entries:  # a tenth at a time, so that a full cache is not listed at every write
-                entry.unlink(missing_ok=True)
+                shutil.rmtree(entry) if entry.is_dir() else entry.unlink(missing_ok=True)  # a killed writer's draft
                 used -= status.st_size
                 if used + size <= 0.9 * limit:
                     break

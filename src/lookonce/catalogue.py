@@ -9,20 +9,22 @@ from msgspec import structs
 
 from lookonce import pretrained
 from lookonce import settings as parsing
-from lookonce.checkpoint import Checkpoint, read_checkpoint
+from lookonce.checkpoint import Checkpoint, read_checkpoint, read_tensors
 from lookonce.darknet import partners
 from lookonce.darknet.cfg_reader import read_cfg
 from lookonce.darknet.weights import read_weights
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike, sha256
 from lookonce.layers import Yolo
-from lookonce.names import read_names
+from lookonce.names import numbered, read_names
 from lookonce.networks import BUILT_IN
 from lookonce.spec import ModelSpec, Nms, ResizeRule
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MODEL = "base"
+DEFAULT_MODEL = "base"  # to train
+READY_MODEL = "base-voc"  # to predict with
+SHIPPED = {path.stem: path for path in (Path(__file__).parent / "shipped").glob("*.safetensors")}
 MODEL_FILE = "model.safetensors"
 OFFICIAL_TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b7080a42c"
 _PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
@@ -43,6 +45,10 @@ class ModelChoice:
     settings: Mapping[str, object] = field(default_factory=dict)
 
     @property
+    def is_built_in(self) -> bool:
+        return self.model in BUILT_IN or self.model in SHIPPED
+
+    @property
     def network_settings(self) -> list[str]:
         """The names in `settings` that shape a built-in network. The others belong to the loss."""
         return parsing.names_of(BUILT_IN[self.model].settings) if self.model in BUILT_IN else []
@@ -60,17 +66,22 @@ def open_model(choice: ModelChoice, *, for_training: bool = False) -> Checkpoint
         raise LookonceError(f"{choice.model} has no setting {min(unknown)} here; it has: {known}")
     checkpoint = _open(choice, for_training)
     spec = checkpoint.spec
-    if choice.names is not None:
-        spec = _named(spec, _existing(choice.names))
     if choice.size is not None:
         spec = spec.with_size(parsing.parse_size(choice.size))
         if any(spec.tensors[name] != array.shape for name, array in checkpoint.tensors.items()):
             width, height = checkpoint.spec.size
             raise LookonceError(f"{spec.name} has connected layers, so its weights only work at {width}×{height}")
+    return Checkpoint(with_overrides(spec, choice), checkpoint.tensors)
+
+
+def with_overrides(spec: ModelSpec, choice: ModelChoice) -> ModelSpec:
+    """With the choices that leave the network as it is: names, resize rule and NMS."""
+    if choice.names is not None:
+        spec = _named(spec, _existing(choice.names))
     resize = parsing.convert({"resize": choice.resize or spec.resize}, _Resize).resize
     iou = spec.nms.iou if choice.iou is None else choice.iou
     nms = parsing.convert({"kind": choice.nms or spec.nms.kind, "iou": iou, "beta": spec.nms.beta}, Nms)
-    return Checkpoint(replace(spec, resize=resize, nms=nms), checkpoint.tensors)
+    return replace(spec, resize=resize, nms=nms)
 
 
 def newest_run() -> Path | None:
@@ -83,31 +94,40 @@ def summary(spec: ModelSpec) -> str:
     nms += " with voting" * (spec.nms.kind == "vote")
     classes = f"{len(spec.classes)} class{'es' * (len(spec.classes) > 1)}"
     grey = " grey" * (spec.channels == 1)
-    return f"{spec.name}: {classes}, {spec.resize} to {spec.size[0]}×{spec.size[1]}{grey}, {nms} at {spec.nms.iou:g}"
+    size, conf = f"{spec.size[0]}×{spec.size[1]}{grey}", f", threshold {spec.conf}" * bool(spec.conf)
+    return f"{spec.name}: {classes}, {spec.resize} to {size}, {nms} at {spec.nms.iou:g}{conf}"
 
 
 def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
     weights = None if choice.weights is None else Path(choice.weights)
     weights = weights and _existing(weights / pretrained.FILE if weights.is_dir() else weights)
+    if choice.is_built_in and choice.cfg is not None:
+        raise LookonceError(f"{choice.model} is built in and takes no --cfg; give the cfg as the model instead")
+    if choice.model in SHIPPED:
+        head = read_tensors(SHIPPED[str(choice.model)])[0]
+        backbone = head.spec.frozen_backbone
+        return Checkpoint(
+            head.spec, head.tensors | (pretrained.backbone_tensors(backbone, weights) if backbone else {})
+        )
     if choice.model in BUILT_IN:
-        if choice.cfg is not None:
-            raise LookonceError(f"{choice.model} is built in and takes no --cfg; give the cfg as the model instead")
         entry = BUILT_IN[str(choice.model)]
         values = dict(choice.settings)
         if choice.names is not None:
             values.setdefault("classes", len(read_names(_existing(choice.names))))
-        return _with_weights(
-            entry.describe(parsing.convert(values, entry.settings)), None, weights, choice, for_training
-        )
+        settings: object = parsing.convert(values, entry.settings)
+        checkpoint = _with_weights(entry.describe(settings), None, weights, choice, for_training)
+        return _with_head(checkpoint) if for_training and getattr(settings, "pretrained_head", False) else checkpoint
 
     path = Path(choice.model)
     if not path.exists():
-        raise LookonceError(f"model {choice.model} is neither a file nor one of {', '.join(BUILT_IN)}")
+        raise LookonceError(f"model {choice.model} is neither a file nor one of {', '.join([*BUILT_IN, *SHIPPED])}")
     if path.is_dir():
         path = _existing(path / MODEL_FILE)
     suffix = path.suffix.lower()
     if suffix in _PICKLES:
         raise FileError(path, "is a pickle, which can run any code when it is opened, so lookonce does not read it")
+    if suffix in (".onnx", ".xml"):
+        raise FileError(path, "is an export, which can only predict; use the checkpoint that it was made from")
     if suffix == ".safetensors" and weights is None and choice.cfg is None:
         return read_checkpoint(path)
     if suffix == ".cfg" and choice.cfg is None:
@@ -133,6 +153,14 @@ def _with_weights(
         return Checkpoint(replace(spec, trained_on=()), {})
     tensors = read_weights(weights, spec, backbone=backbone)
     return Checkpoint(_mind_the_mask(spec, cfg, weights), tensors)
+
+
+def _with_head(backbone: Checkpoint) -> Checkpoint:
+    """With the shipped model's head, less the probe, so that it counts as knowing no classes."""
+    head = read_tensors(SHIPPED[READY_MODEL])[0]
+    probes = tuple(f"layers.{feed}." for feed in head.spec.scales[0].feeds[1:])
+    tensors = {name: array for name, array in head.tensors.items() if not name.startswith(probes)}
+    return Checkpoint(backbone.spec.with_classes(numbered(len(head.spec.classes))), backbone.tensors | tensors)
 
 
 def _mind_the_mask(spec: ModelSpec, cfg: Path | None, weights: Path) -> ModelSpec:

@@ -14,6 +14,7 @@ from lookonce.files import replacing
 from lookonce.spec import ModelSpec
 
 FORMAT = 1
+RESUME_PREFIX = "resume."  # of the arrays that only a resumed run reads
 
 Tensors = dict[str, Floats]
 
@@ -31,10 +32,13 @@ class Checkpoint:
 
 
 def write_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
-    metadata = {"lookonce_format": str(FORMAT), "spec": msgspec.json.encode(checkpoint.spec).decode()}
+    write_tensors(checkpoint.tensors, spec_metadata(checkpoint.spec), path)
+
+
+def write_tensors(tensors: Tensors, metadata: dict[str, str], path: Path) -> None:
     # safetensors writes an array's memory as it lies, so channels-last weights are put in order first.
-    tensors = {name: np.ascontiguousarray(array) for name, array in checkpoint.tensors.items()}
-    with replacing(path) as draft:
+    tensors = {name: np.asarray(array, order="C") for name, array in tensors.items()}
+    with replacing(path, durable=True) as draft:
         draft.touch()
         usual_mode = draft.stat().st_mode
         try:
@@ -45,22 +49,38 @@ def write_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
-    try:
-        with safe_open(path, "numpy") as file:
-            spec = _read_spec(file.metadata() or {})
-            checkpoint = Checkpoint(spec, {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-    except (SafetensorError, msgspec.MsgspecError, TypeError) as error:
-        raise FileError(path, f"is damaged: {error}") from None
-    except LookonceError as error:
-        raise FileError(path, str(error)) from None
+    checkpoint = read_tensors(path, skip=RESUME_PREFIX)[0]
     if not checkpoint.complete:
         raise FileError(path, "is damaged: its weights do not fit the network that it describes")
     return checkpoint
 
 
-def _read_spec(metadata: dict[str, str]) -> ModelSpec:
+def read_tensors(path: Path, skip: str | tuple[()] = ()) -> tuple[Checkpoint, dict[str, str]]:
+    """The spec with the file's arrays, but those whose names start with `skip`, and all of its metadata."""
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            spec = spec_from_metadata(metadata)
+            names = [name for name in file.keys() if not name.startswith(skip)]  # noqa: SIM118
+            return Checkpoint(spec, {name: file.get_tensor(name) for name in names}), metadata
+    except FileNotFoundError:
+        raise FileError(path, "no such file") from None
+    except (SafetensorError, TypeError) as error:
+        raise FileError(path, f"is damaged: {error}") from None
+    except LookonceError as error:
+        raise FileError(path, str(error)) from None
+
+
+def spec_metadata(spec: ModelSpec) -> dict[str, str]:
+    return {"lookonce_format": str(FORMAT), "spec": msgspec.json.encode(spec).decode()}
+
+
+def spec_from_metadata(metadata: dict[str, str]) -> ModelSpec:
     if "lookonce_format" not in metadata:
-        raise LookonceError("is not a lookonce model: it holds weights, but no description of their network")
+        raise LookonceError("is not a lookonce model: it holds weights, but not our description of their network")
     if metadata["lookonce_format"] != str(FORMAT):
         raise LookonceError(f"has format {metadata['lookonce_format']}, and this lookonce reads {FORMAT}; upgrade it")
-    return msgspec.json.decode(metadata.get("spec", ""), type=ModelSpec)
+    try:
+        return msgspec.json.decode(metadata.get("spec", ""), type=ModelSpec)
+    except msgspec.MsgspecError as error:
+        raise LookonceError(f"is damaged: {error}") from None

@@ -7,12 +7,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from lookonce.boxes import iou
+from lookonce.drawing import save_picture
 from lookonce.errors import FileError
-from lookonce.evaluation.drawing import detection_marks, draw, save_picture
 from lookonce.evaluation.scoring import Scores, evaluate
 from lookonce.files import PathLike, results_folder
-from lookonce.images import find_images, read_image
-from lookonce.inference.detector import load
+from lookonce.images import find_images
+from lookonce.inference.loading import load
 from lookonce.training.run import check_free
 from lookonce.training.train import train
 
@@ -34,7 +34,7 @@ def run_demo(out: PathLike | None, time: float | str) -> Demo:
     detector = load(run.model)
     pictures = results_folder(folder / "pictures", "demo")
     for image in find_images([data / "images" / "test"])[:12]:
-        save_picture(draw(read_image(image), detection_marks(detector(image))), image, pictures)
+        save_picture(detector(image).draw(), image, pictures)
     return Demo(run.model, evaluate(detector, data, split="test"), pictures)
 
 

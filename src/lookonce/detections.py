@@ -1,11 +1,18 @@
 """What a detector finds in one image."""
 
+import io
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from lookonce.boxes import Flags, Floats, Ints
+from lookonce.drawing import GREY, Colour, Mark, class_colour, draw
+from lookonce.images import ImageLike, read_image
+
+_NOTEBOOK_SIDE = 960
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +26,11 @@ class Detections:
     classes: tuple[str, ...]
     width: int
     height: int
-    source: str | None = None  # the file, if the image came from one
+    source: str | None = None  # the file, camera or URL, if the image came from one
+    frame: int | None = None  # in a video, from 0
+    seconds: float | None = None  # from the start of the video
+    frame_rate: float | None = None
+    image: ImageLike | None = None  # what `draw` draws on: a picture's path, or the image itself if it was kept
 
     def __post_init__(self) -> None:
         for array in (self.boxes, self.scores, self.class_ids, self.strides):
@@ -60,4 +71,20 @@ class Detections:
             }
             for box, score, index in rows
         ]
-        return {"source": self.source, "width": self.width, "height": self.height, "detections": detections}
+        moment = {} if self.seconds is None else {"frame": self.frame, "seconds": round(self.seconds, 3)}
+        return {"source": self.source, **moment, "width": self.width, "height": self.height, "detections": detections}
+
+    def draw(self, image: ImageLike | None = None, colours: Sequence[Colour] | None = None) -> Image.Image:
+        """The boxes on their picture, or on `image`, or on grey if neither is known. They are coloured by class."""
+        image = self.image if image is None else image
+        pixels = np.full((self.height, self.width, 3), GREY, np.uint8) if image is None else read_image(image)
+        notes = [f" {score:.2f}" for score in self.scores]
+        colours = colours or list(map(class_colour, self.class_ids.tolist()))
+        return draw(pixels, list(map(Mark, self.boxes.tolist(), colours, self.names, notes))[::-1])  # the best on top
+
+    def _repr_jpeg_(self) -> bytes:
+        """What a notebook shows."""
+        picture, file = self.draw(), io.BytesIO()
+        picture.thumbnail((_NOTEBOOK_SIDE, _NOTEBOOK_SIDE))
+        picture.save(file, "JPEG", quality=90)
+        return file.getvalue()

@@ -10,9 +10,10 @@ class LookonceError(Exception):
 class FileError(LookonceError):
     """Something is wrong in one file, at `line` when that is known."""
 
-    def __init__(self, file: Path, reason: str, line: int | None = None) -> None:
+    def __init__(self, file: Path | str, reason: str, line: int | None = None) -> None:
         super().__init__(file, reason, line)
-        self.file, self.reason, self.line = file, reason, line
+        self.file, self.reason, self.line = Path(file), reason, line
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.reason}" if self.line else f"{self.file}: {self.reason}"
+        name = self.args[0]  # as it was given, because a path would spoil a URL
+        return f"{name}:{self.line}: {self.reason}" if self.line else f"{name}: {self.reason}"

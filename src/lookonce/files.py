@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-import uuid
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -15,6 +16,7 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 64 << 20
 # Marks a folder of our own results, so that its pictures are never taken for the user's photos.
 _RESULTS_MARK = ".lookonce"
+_DRAFT = ".lookonce-draft-"
 
 
 def read_text(path: Path) -> str:
@@ -66,15 +68,25 @@ def walk(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft path to write to. It becomes `path` in one step, so no reader sees half a file."""
+def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
+    """Yield a draft path to write to. It becomes `path` in one step, so no reader sees half a file.
+
+    A `durable` file reaches the disk before it takes the old one's place, so a power cut leaves one of the two.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
-    try:
-        yield draft
+    # A folder of its own also holds any temporary files that the writer makes beside the draft.
+    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=path.parent) as folder:
+        yield (draft := Path(folder, path.name))
+        if durable:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a killed process left."""
+    for draft in folder.glob(f"{_DRAFT}*"):
+        shutil.rmtree(draft)
 
 
 def unused(path: Path) -> Path:

@@ -1,11 +1,12 @@
 """Decoding pictures. Whatever comes in, an upright 8-bit RGB array [H, W, 3] comes out."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -19,6 +20,8 @@ ImageLike = PathLike | Image.Image | NDArray[Any]
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
 MAX_PIXELS = 150_000_000
+_TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels"
+_LARGE_PIXELS = 1_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 # What each EXIF orientation does to the stored pixels: swap the axes, then mirror x, then mirror y.
 _TURNS = {
@@ -59,14 +62,38 @@ def read_header(path: Path) -> tuple[Size, int]:
 
 
 def read_image(source: ImageLike) -> Pixels:
-    if isinstance(source, np.ndarray):
-        return _from_array(source)
-    if isinstance(source, Image.Image):
-        return _from_pillow(source)
-    if not isinstance(source, str | os.PathLike):
+    return read_scaled(source, lambda size: size)[0]
+
+
+def read_scaled(source: ImageLike, choose: Callable[[Size], Size]) -> tuple[Pixels, Size]:
+    """The upright picture at the size that `choose` gives for its own, and that own size.
+
+    A large picture is first averaged down by 2, 4 or 8. A JPEG file is decoded at that size, in a part of the time.
+    """
+    if not isinstance(source, str | os.PathLike | Image.Image | np.ndarray):
         raise LookonceError(f"an image is a path, a PIL image or a NumPy array, not {type(source).__name__}")
-    with _opened(Path(source)) as image:
-        return _from_pillow(image)
+    if isinstance(source, np.ndarray):
+        pixels = _from_array(source)
+        size = pixels.shape[1], pixels.shape[0]
+        return _scaled(pixels, size, choose(size)), size
+    with nullcontext(source) if isinstance(source, Image.Image) else _opened(Path(source)) as image:
+        swap, mirror_x, mirror_y = _TURNS.get(_orientation(image), _UPRIGHT)
+        stored = image.size
+        size = stored[::-1] if swap else stored
+        wanted = choose(size)[::-1] if swap else choose(size)
+        if image is not source and (factor := _reduction(stored, wanted)) > 1:
+            image.draft(None, (stored[0] // factor, stored[1] // factor))
+        pixels = _scaled(_from_pillow(image), stored, wanted)
+    if swap:
+        pixels = np.asarray(cv2.transpose(pixels), np.uint8)
+    if mirror_x or mirror_y:
+        pixels = np.asarray(cv2.flip(pixels, -1 if mirror_x and mirror_y else int(mirror_x)), np.uint8)
+    return pixels, size
+
+
+def check_size(name: Path | str, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise FileError(name, _TOO_LARGE)
 
 
 def verify_image(path: Path) -> None:
@@ -87,14 +114,14 @@ def turn_boxes(boxes: Floats, orientation: int, upright: Size) -> Floats:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
-    too_large = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels"
     try:
         with Image.open(path, formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise LookonceError(too_large)
+            check_size(path, *image.size)
             yield image
     except Image.DecompressionBombError:
-        raise FileError(path, too_large) from None
+        raise FileError(path, _TOO_LARGE) from None
+    except FileError:
+        raise
     except LookonceError as error:
         raise FileError(path, str(error)) from None
     except UnidentifiedImageError:
@@ -110,17 +137,35 @@ def _orientation(image: Image.Image) -> int:
     return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
 
 
+def _reduction(size: Size, wanted: Size) -> int:
+    if size[0] * size[1] <= _LARGE_PIXELS:
+        return 1
+    return next(f for f in (8, 4, 2, 1) if f == 1 or (size[0] >= f * wanted[0] and size[1] >= f * wanted[1]))
+
+
+def _scaled(pixels: Pixels, size: Size, wanted: Size) -> Pixels:
+    """A picture of `size` at the size `wanted`. Its `pixels` may be reduced already, with their sides rounded up."""
+    if pixels.strides[2] < 0:  # a view of BGR, which NumPy is slow to copy
+        return np.asarray(cv2.cvtColor(_scaled(pixels[..., ::-1], size, wanted), cv2.COLOR_BGR2RGB), np.uint8)
+    if size == wanted:
+        return np.array(pixels, order="C")
+    scaled: Any = pixels
+    factor = _reduction(size, wanted)
+    while scaled.shape[1] > -(-size[0] // factor):
+        if any(odd := (scaled.shape[0] % 2, scaled.shape[1] % 2)):
+            scaled = cv2.copyMakeBorder(scaled, 0, odd[0], 0, odd[1], cv2.BORDER_REPLICATE)
+        scaled = cv2.resize(scaled, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    # Scaling by factors leaves out the part of the last pixel that rounding up added.
+    scaled = cv2.resize(scaled, None, fx=factor * wanted[0] / size[0], fy=factor * wanted[1] / size[1])
+    return np.ascontiguousarray(scaled[: wanted[1], : wanted[0]])
+
+
 def _from_pillow(image: Image.Image) -> Pixels:
-    swap, mirror_x, mirror_y = _TURNS.get(_orientation(image), _UPRIGHT)
     if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
-        pixels = _from_array(np.asarray(image).clip(0, 65535).astype(np.uint16))
-    elif image.mode in ("RGB", "RGBA", "F"):
-        pixels = _from_array(np.asarray(image))
-    else:
-        pixels = _from_array(np.asarray(image.convert("RGBA" if image.mode == "P" else "RGB")))
-    if swap:
-        pixels = pixels.swapaxes(0, 1)
-    return np.ascontiguousarray(pixels[:: -1 if mirror_y else 1, :: -1 if mirror_x else 1])
+        return _from_array(np.asarray(image).clip(0, 65535).astype(np.uint16))
+    if image.mode in ("RGB", "RGBA", "F"):
+        return _from_array(np.asarray(image))
+    return _from_array(np.asarray(image.convert("RGBA" if image.mode == "P" else "RGB")))
 
 
 def _from_array(array: NDArray[Any]) -> Pixels:
@@ -133,4 +178,4 @@ def _from_array(array: NDArray[Any]) -> Pixels:
         pixels = np.rint(pixels * 255).astype(np.uint8)
     elif pixels.dtype != np.uint8:
         raise LookonceError(f"pixels are uint8, uint16, or floats from 0 to 1; these {array.dtype} values are not")
-    return np.ascontiguousarray(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]])
+    return pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]]

@@ -1,7 +1,6 @@
 """Fetching a pretrained backbone, and converting it to our layers. This is the package's only use of the network."""
 
 import logging
-import os
 from pathlib import Path
 
 import cv2
@@ -35,7 +34,6 @@ def backbone_tensors(layer: Dinov2, source: Path | None) -> Tensors:
 
 
 def download() -> Path:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read when the library is imported
     import huggingface_hub
 
     if isinstance(kept := huggingface_hub.try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION), str):

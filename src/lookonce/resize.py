@@ -1,13 +1,13 @@
 """Fitting a picture to a model's input, and moving boxes between the two. Training and prediction share it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from lookonce.boxes import Floats, Size
-from lookonce.images import Pixels
+from lookonce.images import ImageLike, Pixels, read_scaled
 from lookonce.spec import ModelSpec, ResizeRule
 
 PADDING = 128  # Darknet's grey of 0.5
@@ -45,13 +45,23 @@ class Fitted(NamedTuple):
     placement: Placement
 
 
-def fit(image: Pixels, spec: ModelSpec) -> Fitted:
-    placement = Placement.of((image.shape[1], image.shape[0]), spec.size, spec.resize)
-    pixels = cv2.resize(image, placement.scaled, interpolation=cv2.INTER_LINEAR)
+def fit(image: ImageLike, spec: ModelSpec) -> Fitted:
+    pixels, source = read_scaled(image, lambda source: Placement.of(source, spec.size, spec.resize).scaled)
+    placement = Placement.of(source, spec.size, spec.resize)
     if placement.scaled != spec.size:
         left, top = placement.offset
         right, bottom = spec.size[0] - placement.scaled[0] - left, spec.size[1] - placement.scaled[1] - top
-        pixels = cv2.copyMakeBorder(pixels, top, bottom, left, right, cv2.BORDER_CONSTANT, value=(PADDING,) * 3)
+        padded = cv2.copyMakeBorder(pixels, top, bottom, left, right, cv2.BORDER_CONSTANT, value=(PADDING,) * 3)
+        pixels = np.asarray(padded, np.uint8)
     if spec.channels == 1:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)[..., None]
-    return Fitted(np.asarray(pixels, np.uint8), placement)
+        pixels = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)[..., None]
+    return Fitted(pixels, placement)
+
+
+def trim(fitted: Fitted, stride: int) -> Fitted:
+    """With no more padding than makes each side a multiple of `stride`."""
+    placement = fitted.placement
+    width, height = (side + -side % stride for side in placement.scaled)
+    offset = (width - placement.scaled[0]) // 2, (height - placement.scaled[1]) // 2
+    left, top = placement.offset[0] - offset[0], placement.offset[1] - offset[1]
+    return Fitted(fitted.pixels[top : top + height, left : left + width], replace(placement, offset=offset))

@@ -33,6 +33,11 @@ def parse_seconds(time: float | str) -> float:
     return seconds
 
 
+def check_precision(precision: str | None) -> None:
+    if precision not in (None, "float32", "bfloat16", "float16"):
+        raise LookonceError(f"precision {precision} should be float32, bfloat16 or float16")
+
+
 def names_of(kind: Any) -> list[str]:
     """The settings that a dataclass holds."""
     return list(kind.__dataclass_fields__)

@@ -12,14 +12,18 @@ from lookonce.boxes import Size
 from lookonce.errors import LookonceError
 from lookonce.layers import (
     Anchors,
+    Attention,
+    AvgPool,
     Connected,
     Conv,
     Count,
     Dinov2,
     Layer,
+    Local,
     Output,
     ParameterShapes,
     Positive,
+    Reorg,
     Shape,
     Yolo,
 )
@@ -27,6 +31,7 @@ from lookonce.layers import (
 ResizeRule = Literal["stretch", "letterbox"]
 NmsKind = Literal["iou", "diou", "vote"]
 
+USUAL_CONF = 0.25
 MAX_SIDE = 4096
 MAX_LAYERS = 2000
 MAX_PARAMETERS = 10**9
@@ -70,6 +75,11 @@ class Scale(NamedTuple):
         return self.layer.pixel_anchors(self.stride)
 
     @property
+    def feeds(self) -> tuple[int, ...]:
+        """The layers that make its predictions. The first gives every channel, and any other the last few."""
+        return self.layer.reads(self.position)
+
+    @property
     def cell_size(self) -> int:
         return round(self.stride[0])
 
@@ -87,6 +97,8 @@ class ModelSpec:
     nms: Nms = Nms()
     kept: dict[str, str] = field(default_factory=dict)  # a cfg's other [net] keys
     trained_on: tuple[str, ...] | None = None  # fingerprints of the training images, if they are known
+    conf: Annotated[float, Meta(gt=0, lt=1)] | None = None  # the threshold with the best F1 in validation
+    category_ids: tuple[int, ...] | None = None  # of the classes, in the COCO file that it was trained on
 
     def __post_init__(self) -> None:
         if max(self.size) > MAX_SIDE:
@@ -95,8 +107,10 @@ class ModelSpec:
             raise LookonceError(f"{len(self.layers):,} layers are past the limit of {MAX_LAYERS:,}")
         if self.stored_values > MAX_PARAMETERS:
             raise LookonceError(f"{self.stored_values:,} parameters are past the limit of {MAX_PARAMETERS:,}")
-        if (values := sum(shape.values for shape in self.shapes)) > MAX_ACTIVATIONS:
-            raise LookonceError(f"{values:,} activations an image are past the limit of {MAX_ACTIVATIONS:,}")
+        if self.activations > MAX_ACTIVATIONS:
+            raise LookonceError(f"{self.activations:,} activations an image are past the limit of {MAX_ACTIVATIONS:,}")
+        if self.category_ids is not None and len(self.category_ids) != len(self.classes):
+            raise LookonceError(f"it has {len(self.category_ids)} category ids for {len(self.classes)} classes")
         self._check_outputs()
 
     @cached_property
@@ -129,6 +143,15 @@ class ModelSpec:
     def stored_values(self) -> int:
         return sum(math.prod(shape) for shape in self.tensors.values())
 
+    @property
+    def threshold(self) -> float:
+        """The score above which it reports a detection, unless it is told another."""
+        return self.conf or USUAL_CONF
+
+    @property
+    def activations(self) -> int:
+        return sum(shape.values for shape in self.shapes)
+
     @cached_property
     def scales(self) -> list[Scale]:
         """The prediction grids, in the order of the model's output rows."""
@@ -144,14 +167,33 @@ class ModelSpec:
         """The first layer, if it is pretrained and never trained."""
         return self.layers[0] if isinstance(self.layers[0], Dinov2) else None
 
+    def is_frozen(self, tensor: str) -> bool:
+        return self.frozen_backbone is not None and tensor.startswith("layers.0.")
+
     @property
     def anchors(self) -> Anchors:
         """The anchors that the scales own, in input pixels, smallest first."""
         return tuple(sorted((anchor for scale in self.scales for anchor in scale.anchors), key=math.prod))
 
-    def with_size(self, size: Size) -> Self:
+    @cached_property
+    def stride(self) -> int:
+        """Input pixels for each cell of the coarsest map."""
         halved = (self.size[0] // shape.width for shape in self.shapes if shape.width > 1)
-        step = max(*halved, *(scale.cell_size for scale in self.scales))
+        return max([*halved, *(scale.cell_size for scale in self.scales)])
+
+    @cached_property
+    def trims(self) -> bool:
+        """Whether a letterboxed picture needs padding only up to the stride, because every layer looks nearby."""
+        whole = not any(side % self.stride for side in self.size) and all(
+            side * (self.size[0] // shape.width) == full
+            for shape in self.shapes
+            for side, full in zip((shape.width, shape.height), self.size, strict=True)
+        )
+        far_seeing = Attention | AvgPool | Connected | Dinov2 | Local | Reorg
+        return self.resize == "letterbox" and whole and not any(isinstance(each, far_seeing) for each in self.layers)
+
+    def with_size(self, size: Size) -> Self:
+        step = self.stride
         convolutional = isinstance(self.layers[self.scales[0].position - 1], Conv)
         if size != self.size and convolutional and (size[0] % step or size[1] % step):
             raise LookonceError(f"{self.name} takes sizes that are multiples of {step}, not {size[0]}×{size[1]}")
@@ -172,8 +214,11 @@ class ModelSpec:
         for scale in self.scales if len(classes) != len(self.classes) else ():
             kept = {key: value for key, value in scale.layer.kept.items() if key != "counters_per_class"}
             layers[scale.position] = output = structs.replace(scale.layer, classes=len(classes), kept=kept)
-            layers[scale.position - 1] = structs.replace(layers[scale.position - 1], filters=output.channels)
-        return replace(self, layers=tuple(layers), classes=tuple(classes))  # type: ignore[arg-type]
+            for feed in scale.feeds:
+                filters = self.shapes[feed + 1].channels + output.channels - scale.layer.channels
+                layers[feed] = structs.replace(layers[feed], filters=filters)
+        ids = self.category_ids if len(classes) == len(self.classes) else None
+        return replace(self, layers=tuple(layers), classes=tuple(classes), category_ids=ids)  # type: ignore[arg-type]
 
     def _check_outputs(self) -> None:
         if not self.scales:
@@ -188,8 +233,12 @@ class ModelSpec:
                 raise LayerError(index, f"has {layer.classes} classes, and the model has {len(self.classes)}")
             if index in readers:
                 raise LayerError(index, "is an output layer, and another layer reads it")
-            if index == 0 or not isinstance(before, Conv | Connected):
+            if index == 0 or not all(isinstance(self.layers[feed], Conv | Connected) for feed in layer.reads(index)):
                 raise LayerError(index, "must follow a [convolutional] or [connected] layer")
-            own_logistic = before.activation == "logistic" and readers.count(index - 1) == 1
+            own_logistic = (
+                isinstance(before, Conv | Connected)
+                and before.activation == "logistic"
+                and readers.count(index - 1) == 1
+            )
             if isinstance(layer, Yolo) and layer.new_coords and not own_logistic:
                 raise LayerError(index, "has new_coords=1, which needs a logistic layer of its own before it")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lookonce.evaluation.drawing import SCALE_COLOURS
+from lookonce.drawing import SCALE_COLOURS
 from tests.samples import picture, write
 
 
@@ -28,7 +28,7 @@ def test_train_val_predict(cli, shapes, small_cfg):
     assert all(term in result.err for term in ("box", "object", "no_object", "class", "AP50"))
     scores = json.loads(cli("val", shapes, "--model", "run", "--metric", "voc07", "--json", "--out", "val").out)
     assert (scores["images"], list(scores["per_class"])) == (16, ["circle", "square", "triangle"])
-    assert json.loads(Path("val/scores.json").read_text()) == scores
+    assert json.loads(Path("val/report.json").read_text()) == scores
     assert len(cli("predict", shapes / "images/val", "--model", "run", "--json").out.splitlines()) == 16
 
 
@@ -115,11 +115,12 @@ def test_check_lists_every_problem_and_keeps_names_from_the_terminal(cli):
         ("train DATA --set box", "NAME=VALUE"),
         ("train DATA --device quantum", "cannot be used"),
         ("train DATA --model yolov3-tiny --val-split test", "no split called test"),
-        ("predict DATA", "--model"),
+        ("predict DATA --save gif", "choose from"),
+        ("predict DATA --model yolov3-tiny --weights none", "no such file"),
         ("predict DATA --model yolov3", "no trained weights"),
         ("anchors DATA --model yolov1", "no anchors"),
-        ("export base", "no Darknet form"),
-        ("export yolov3 --format tflite", "not available"),
+        ("export base --format darknet", "no Darknet form"),
+        ("export yolov3 --format tflite", "should be one of"),
     ],
 )
 def test_a_mistake_gives_one_message_and_exit_code_2(cli, shapes, arguments, message):

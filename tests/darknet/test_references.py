@@ -25,7 +25,7 @@ WITH_REFERENCE = ["yolo-fastest-1.1", "yolo-fastest-1.1-xl", "yolo-fastest-xl-vo
 CFGS = [*sorted(SHARED.glob("darknet/cfg/*.cfg")), *sorted(SHARED.glob("darknet/models/*/*.cfg"))]
 
 
-@pytest.mark.parametrize("engine", ["torch", "openvino"])
+@pytest.mark.parametrize("engine", ["torch", "openvino", "onnxruntime"])
 @pytest.mark.parametrize("cfg", sorted(LAYERS.glob("*.cfg")), ids=lambda path: path.stem)
 def test_every_layer_matches_darknet(cfg, engine):
     expected = np.loadtxt(cfg.with_suffix(".csv"), delimiter=",", skiprows=1)
@@ -51,7 +51,7 @@ def test_trained_models_give_darknets_detections(shared, name):
 @pytest.mark.parametrize("name", [*WITH_REFERENCE, "himax-person-160"])
 def test_import_then_export_keeps_every_bit(shared, name):
     source = shared / "darknet/models" / name / f"{name}.weights"
-    cfg, weights, names = lookonce.export(source)
+    cfg, weights, names = lookonce.export(source, "darknet")
     assert weights.read_bytes()[20:] == source.read_bytes()[20:]
     assert read_cfg(cfg) == read_cfg(source.with_suffix(".cfg"))
     assert names.read_text().split() == source.with_suffix(".names").read_text().split()
@@ -85,12 +85,13 @@ def test_every_cfg_builds_runs_and_learns(cfg):
     torch.manual_seed(0)
     spec = read_cfg(cfg).with_size((96, 64))
     model = Model(spec)
-    learner = Learner(model, model.head.loss_settings({}), Recipe(), choose_hardware())
+    learner = Learner(model, model.head.loss_settings({}), Recipe(), choose_hardware("cpu"))
     pixels = torch.randint(0, 256, (2, 64, 96, spec.channels), dtype=torch.uint8)
     batch = labels([(10, 10, 50, 60, 0), (60, 5, 70, 20, 0)], [(20, 20, 90, 50, 0)])
     before = [parameter.clone() for parameter in model.parameters()]
-    assert math.isfinite(sum(learner.step(Batch(pixels, batch), 0.1).values()))
+    learner.step(Batch(pixels, batch), 0.1)
+    assert math.isfinite(sum(learner.losses().values()))
     assert not any(torch.equal(old, new) for old, new in zip(before, model.parameters(), strict=True) if old.ndim > 1)
-    boxes, scores = model.head.decode(learner.averaged()(pixels.permute(0, 3, 1, 2) / 255))
+    boxes, scores = model.head.decode(learner.checked_average()(pixels.permute(0, 3, 1, 2) / 255))
     assert scores.shape == (2, sum(s.rows * s.columns * s.boxes for s in spec.scales), len(spec.classes))
     assert boxes.isfinite().all()

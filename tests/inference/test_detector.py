@@ -10,10 +10,12 @@ from PIL import Image
 import lookonce
 from lookonce.errors import FileError, LookonceError
 from lookonce.images import find_images, read_image
-from lookonce.inference import detector as detector_module
-from lookonce.inference import openvino_engine
-from lookonce.inference.openvino_engine import graph_cache
+from lookonce.inference import graphs, loading, selection
+from lookonce.inference.graphs import graph_cache
+from tests.doubles import Scripted, bright_spot_detector, spot
 from tests.samples import LAYERS, anchor_spec, write
+
+ENGINES = ["torch", "openvino", "onnxruntime"]
 
 
 def canned(*rows, **spec_changes):
@@ -21,7 +23,9 @@ def canned(*rows, **spec_changes):
     boxes, scores = np.zeros((1, 40, 4), np.float32), np.zeros((1, 40, 2), np.float32)
     for row, box, score in rows:
         boxes[0, row], scores[0, row] = box, score
-    return lookonce.Detector(replace(anchor_spec(), **spec_changes), lambda _: (boxes, scores))
+    engine = Scripted(lambda _: (boxes, scores))
+    engine.any_size = False
+    return lookonce.Detector(replace(anchor_spec(), **spec_changes), engine)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +47,7 @@ def test_nothing_found_is_empty():
 
 
 def test_the_cap_on_candidates_says_when_it_cuts(monkeypatch, caplog):
-    monkeypatch.setattr(detector_module, "MAX_CANDIDATES", 2)
+    monkeypatch.setattr(selection, "MAX_CANDIDATES", 2)
     found = canned(*[(row, [row * 9, 0, row * 9 + 5, 5], [0.5 + row / 8, 0]) for row in range(4)])(
         np.zeros((9, 9), np.uint8)
     )
@@ -51,7 +55,7 @@ def test_the_cap_on_candidates_says_when_it_cuts(monkeypatch, caplog):
     assert "only that many" in caplog.text
 
 
-@pytest.mark.parametrize("engine", ["torch", "openvino"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_path_pillow_and_array_agree(trained, pictures, engine):
     detector = lookonce.load(trained.model, engine=engine)
     with Image.open(pictures[0]) as image:
@@ -78,8 +82,44 @@ def test_engines_agree_and_bfloat16_keeps_boxes_sharp(trained, pictures):
     assert np.abs(rough[0] - exact[0])[0, :, 0].mean() < 0.2  # bfloat16 itself steps by 4 pixels at 900
 
 
-def test_streams_and_threads_give_the_same_as_calls(trained, pictures):
-    detector = lookonce.load(trained.folder)
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_letterboxed_picture_is_padded_only_to_the_stride(trained, pictures, engine):
+    detector = lookonce.load(trained.model, engine=engine, precision="float32", resize="letterbox", size=192)
+    exact = lookonce.load(trained.model, engine="torch", precision="float32", size="192x96")
+    wide = np.hstack([read_image(path) for path in pictures[:2]])
+    assert len(exact(wide))
+    assert detector(wide).boxes == pytest.approx(exact(wide).boxes, abs=0.02)
+    assert detector(wide).strides.tolist() == exact(wide).strides.tolist()
+    assert len(detector(wide.swapaxes(0, 1), conf=0.01))
+
+
+def test_a_batch_may_mix_shapes():
+    detector = bright_spot_detector(replace(anchor_spec(size=(128, 128)), resize="letterbox"))
+    detector.engine.batch = 3
+    found = detector.stream([spot(0), spot(1, (64, 128)), spot(2), spot(3, (128, 100))])
+    assert [each.boxes.tolist() for each in found] == [[[x, 16, x + 16, 32]] for x in (0, 4, 8, 12)]
+
+
+def test_the_next_engine_stands_in_for_one_that_is_not_installed(trained, monkeypatch):
+    monkeypatch.setattr(loading, "find_spec", lambda name: name != "openvino")
+    assert "ONNX Runtime" in repr(lookonce.load(trained.model, device="cpu"))
+    with pytest.raises(LookonceError, match="pip install openvino"):
+        lookonce.load(trained.model, engine="openvino")
+
+
+def test_two_processes_may_compile_into_one_cache(trained, pictures, monkeypatch):
+    monkeypatch.setenv("LOOKONCE_CACHE", "cache")
+    command = [sys.executable, "-m", "lookonce", "predict", pictures[0], "--model", trained.model, "--json"]
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(subprocess.check_output, [[*command, "--device", "cpu"]] * 2)
+    (entry,) = graph_cache().folder.iterdir()
+    assert first == second
+    assert graph_cache().fetch(entry.name)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_streams_and_threads_give_the_same_as_calls(trained, pictures, engine):
+    detector = lookonce.load(trained.folder, engine=engine, device="cpu")
     expected = [detector(path).to_dict() for path in pictures]
     assert [found.to_dict() for found in detector.stream(pictures[0].parent)] == expected
     with ThreadPoolExecutor(4) as pool:
@@ -120,7 +160,7 @@ def test_the_graph_cache_is_never_stale_or_trusted_blindly(tmp_path, monkeypatch
     assert np.array_equal(scores(source.read_bytes()), first)
     assert graph_cache().fetch(entry.name) is not None
 
-    monkeypatch.setattr(openvino_engine, "MAX_CACHE_BYTES", len(whole) + 1000)
+    monkeypatch.setattr(graphs, "MAX_CACHE_BYTES", len(whole) + 1000)
     assert not np.array_equal(scores(source.read_bytes()[:-400] + bytes(400)), first)
     assert not entry.exists()
 

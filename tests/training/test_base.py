@@ -1,4 +1,5 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -78,22 +79,25 @@ def test_batches_are_the_same_from_memory_and_from_disk_and_crops_keep_their_lab
     model = Model.from_checkpoint(open_model(ModelChoice("base", size="320x288"), for_training=True))
     samples, results = lookonce.load_dataset(twenty).splits["train"][:4], []
     for budget in (1e9, 0):
-        views = Views(model, choose_hardware(), None, budget)
-        views.prepare(samples, samples, None, None, lambda _: None)
-        results.append(list(islice(views.batches(4, seed=0), 3)))
+        views = Views(model, samples, choose_hardware(), None, budget)
+        views.prepare((samples, []), math.inf, None, None, lambda _: None)
+        with ThreadPoolExecutor(2) as pool:
+            results.append(list(islice(views.batches(0, 4, 0, pool), 3)))
     assert len(computed) == 4
     for (pixels, labels, features), other in zip(*results, strict=True):
         assert torch.equal(features, other.features)
         assert (pixels.shape[1:3], features.shape[1:3]) == ((256, 256), (16, 16))
-        for image, label in labels.wanted.nonzero():
+        for image, label in labels.wanted.T:
             x1, y1, x2, y2 = labels.boxes[image, label].round().int()
             assert (pixels[image, y1:y2, x1:x2].amax(-1) > 110).float().mean() > 0.25  # shapes are light on dark
 
 
 def test_a_deadline_cuts_the_views_short(run, twenty, computed):
     samples = lookonce.load_dataset(twenty).splits
-    views = Views(Model.from_checkpoint(read_checkpoint(run.model)), choose_hardware(), Augmentation())
-    assert len(views.prepare(samples["train"], samples["val"], 0.0, None, lambda _: None)) == 8
+    views = Views(
+        Model.from_checkpoint(read_checkpoint(run.model)), samples["train"], choose_hardware(), Augmentation(), 1e9
+    )
+    assert len(views.prepare((samples["val"], []), 0.0, None, None, lambda _: None)[0]) == 8
     assert len(computed) == 16
 
 

@@ -1,10 +1,8 @@
 import math
-from types import SimpleNamespace
 
 import pytest
 
-from lookonce.training import schedule
-from lookonce.training.schedule import Schedule, lr_factor
+from lookonce.training.schedule import Position, Schedule, lr_factor
 
 
 @pytest.mark.parametrize("steps", [30, 300, 30_000])
@@ -16,27 +14,29 @@ def test_every_run_warms_up_peaks_and_decays(steps):
 
 
 @pytest.mark.parametrize(("step_seconds", "validation_seconds"), [(0.1, 0.5), (2, 6), (0.01, 9)])
-def test_a_time_budget_is_used_and_kept(monkeypatch, step_seconds, validation_seconds):
-    clock = SimpleNamespace(now=5.0)
-    monkeypatch.setattr(schedule, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    plan, validations = Schedule(None, deadline=100), 0
+@pytest.mark.parametrize("start", [Position(), Position(step=50, by_time=0.95, validated_at=0.9)])
+def test_a_time_budget_is_used_and_kept(step_seconds, validation_seconds, start):
+    plan, now, validations = Schedule(None, 100, 5.0, start), 5.0, 0
     while plan.progress < 1:
-        clock.now += step_seconds
-        plan.stepped()
+        plan.stepped(8, now := now + step_seconds)
+        assert plan.progress > start.by_time
         if plan.validation_due:
-            clock.now += validation_seconds
             validations += 1
             plan.validated()
-    assert 93 < clock.now < 100
+            plan.saved(now := now + validation_seconds)
+    assert 93 < now < 100
     assert 2 <= validations <= max(2, 10 / validation_seconds)
 
 
-def test_a_run_by_steps_validates_at_its_end():
-    plan, validated = Schedule(25, None), []
-    assert plan.validation_deadline == math.inf
+def test_a_run_by_epochs_validates_at_its_end_and_saves_between():
+    plan, validated, saved = Schedule(200, None, 0, Position()), [], []
+    assert plan.validation_seconds == math.inf
     while plan.progress < 1:
-        plan.stepped()
+        plan.stepped(8, now := 70 * (plan.step + 1))
         if plan.validation_due:
             validated.append(plan.step)
             plan.validated()
-    assert (validated[0], validated[-1]) == (3, 25)
+        if plan.save_due:
+            saved.append(plan.step)
+            plan.saved(now)
+    assert (validated[0], validated[-1], saved[:2]) == (3, 25, [2, 4])

@@ -52,7 +52,7 @@ def test_a_seed_repeats_a_run(train):
 
 
 def test_fine_tuning_darknet_weights_keeps_what_they_knew(train, trained):
-    _, weights, _ = lookonce.export(trained.model)
+    _, weights, _ = lookonce.export(trained.model, "darknet")
     assert train(weights, epochs=1).scores.ap50 > 0.6
 
 

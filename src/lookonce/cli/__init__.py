@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from lookonce.cli import data_commands, model_commands, output
+from lookonce.cli import data_commands, model_commands, output, predict_command
 from lookonce.errors import LookonceError
 from lookonce.version import __version__
 
@@ -18,7 +18,7 @@ for command in (
     data_commands.show,
     model_commands.train,
     model_commands.val,
-    model_commands.predict,
+    predict_command.predict,
     model_commands.export,
 ):
     app.command()(command)

@@ -100,7 +100,8 @@ def show(
     """Draw the labels, or the targets that a model would be trained on."""
     from lookonce.data.reading import load_dataset
     from lookonce.data.splits import training_samples
-    from lookonce.evaluation.drawing import draw, label_marks, save_picture, scale_colours
+    from lookonce.drawing import draw, save_picture, scale_colours
+    from lookonce.evaluation.marks import label_marks
     from lookonce.files import results_folder
     from lookonce.images import read_image
 

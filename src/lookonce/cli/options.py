@@ -8,9 +8,10 @@ from typer import Argument, Option
 
 from lookonce.errors import LookonceError
 
-MODEL_HELP = "A built-in name, a run folder, a .safetensors checkpoint, or a Darknet .weights or .cfg."
+MODEL_HELP = "A built-in name, a run folder, a .safetensors checkpoint, an export, or a Darknet .weights or .cfg."
+SOME_UNREADABLE = 1  # exit code
 
-Data = Annotated[Path, Argument(help="A folder of labelled pictures, or its data.yaml or CSV index.")]
+Data = Annotated[Path, Argument(help="A folder of labelled pictures, or its yaml, JSON, CSV or Darknet .data index.")]
 Model = Annotated[str, Option(help=MODEL_HELP)]
 Weights = Annotated[
     Path | None,
@@ -26,9 +27,11 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="A setting of the model or its loss, such as S=9. Can be repeated."),
 ]
-Engine = Annotated[str | None, Option(help="openvino or torch.", show_default="openvino on a CPU")]
-Device = Annotated[str | None, Option(help="A PyTorch device.", show_default="cpu")]
-Precision = Annotated[str | None, Option(help="float32 or bfloat16.", show_default="bfloat16 if the processor has it")]
+Engine = Annotated[str | None, Option(help="openvino, onnxruntime or torch.", show_default="openvino on a CPU")]
+Device = Annotated[str | None, Option(help="A PyTorch device.", show_default="cuda if there is one, else cpu")]
+Precision = Annotated[
+    str | None, Option(help="float32, bfloat16 or float16.", show_default="the fastest that the device has")
+]
 Out = Annotated[Path | None, Option(help="Folder for the results.", show_default="a new one under runs/")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 Split = Annotated[str | None, Option(help="The split to use.", show_default="the training split")]

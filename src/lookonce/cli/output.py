@@ -2,11 +2,14 @@
 
 import json
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING
+
+from lookonce.team import is_follower
 
 if TYPE_CHECKING:
     from lookonce.evaluation.scoring import Scores
@@ -57,10 +60,12 @@ class _Handler(logging.Handler):
 
 @contextmanager
 def logging_to_stderr() -> Iterator[None]:
+    """Of the processes that torchrun starts, only the first says anything but errors."""
     logger, handler = logging.getLogger("lookonce"), _Handler()
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.ERROR if is_follower() else logging.INFO)
     logger.addHandler(handler)
     try:
-        yield
+        with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere if is_follower() else sys.stdout):  # noqa: PTH123
+            yield
     finally:
         logger.removeHandler(handler)

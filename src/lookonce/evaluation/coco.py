@@ -25,6 +25,16 @@ def average_precision(
 
     `size` is one of SIZES. Objects are sorted into them by their stated areas, or else by their boxes'.
     """
+    return _by_size(truths, found, classes, cap)[SIZES.index(size)]
+
+
+def by_size(truths: list[Objects], found: list[Detections], classes: int) -> dict[str, float | None]:
+    """AP for small, medium and large objects, or None where there are none."""
+    tables = zip(SIZES[1:], _by_size(truths, found, classes, detection_cap(truths))[1:], strict=True)
+    return {size: None if np.isnan(table).all() else float(np.nanmean(table)) for size, table in tables}
+
+
+def _by_size(truths: list[Objects], found: list[Detections], classes: int, cap: int) -> NDArray[np.float64]:
     stated = np.concatenate([areas(each.boxes) if each.areas is None else each.areas for each in truths])
     boxes = _corner_and_size(np.concatenate([objects.boxes for objects in truths]))
     labels = hotcoco.COCO.from_arrays(
@@ -45,7 +55,7 @@ def average_precision(
     evaluation.evaluate()
     evaluation.accumulate()
     assert evaluation.eval is not None
-    precision = np.asarray(evaluation.eval["precision"])[..., SIZES.index(size), -1]  # [IoU, recall, class]
+    precision = np.asarray(evaluation.eval["precision"])[..., -1]  # [IoU, recall, class, size]
     return np.where(precision < 0, np.nan, precision).mean(1).T
 
 

@@ -1,1 +1,1 @@
-"""From a picture to detections: engines, NMS, and export."""
+"""From pictures and video to detections: sources, engines, NMS, and saved results."""

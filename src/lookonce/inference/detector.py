@@ -1,31 +1,37 @@
 """A model that is ready to use: pictures in, detections out."""
 
-import logging
-import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from lookonce import boxes as geometry
-from lookonce.boxes import Floats
-from lookonce.catalogue import ModelChoice, open_model, summary
+from lookonce.catalogue import summary
 from lookonce.detections import Detections
 from lookonce.errors import FileError, LookonceError
-from lookonce.files import PathLike
-from lookonce.images import ImageLike, find_images, read_image
-from lookonce.inference.engine import Engine, open_engine
-from lookonce.inference.nms import MIN_VOTER_SCORE, suppress, vote
-from lookonce.resize import Fitted, Placement, fit
+from lookonce.images import ImageLike, read_image
+from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
+from lookonce.inference.selection import Selector
+from lookonce.inference.sources import Frame, Sources, frames_of
+from lookonce.resize import Fitted, fit, trim
 from lookonce.spec import ModelSpec
+from lookonce.team import ALONE, Team
 
-log = logging.getLogger(__name__)
+_WORKERS = min(CORES, 2 * MAX_SIDE_BY_SIDE) + 1  # while some run the network, the others decode and suppress
+_MANY = 8  # pictures that repay setting the engine up for several at once
 
-DEFAULT_CONF = 0.25
-MAX_CANDIDATES = 30_000  # pairs of a box and a class that enter NMS, for one image
-_WORKERS = 3  # while one thread runs the network, the others decode and suppress
+_Input = ImageLike | Fitted | FileError
+
+
+class _Job(NamedTuple):
+    frames: list[Frame | FileError]
+    owner: int  # the rank that does it
+    work: Future[list[Detections | FileError]] | None
+
+
+def _raise(error: FileError) -> None:
+    raise error
 
 
 class Detector:
@@ -33,8 +39,7 @@ class Detector:
 
     def __init__(self, spec: ModelSpec, engine: Engine, *, quiet: bool = False) -> None:
         self.spec, self.engine = spec, engine
-        self._strides = np.concatenate([np.full(s.rows * s.columns * s.boxes, s.cell_size) for s in spec.scales])
-        self._said_cut = quiet
+        self._select = Selector(spec, quiet)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -43,96 +48,87 @@ class Detector:
     def __repr__(self) -> str:
         return f"<Detector {summary(self.spec)}; {self.engine}>"
 
-    def __call__(self, image: ImageLike, conf: float = DEFAULT_CONF) -> Detections:
-        """Everything that scores above `conf` in a path, a PIL image or an RGB array."""
-        source = os.fspath(image) if isinstance(image, str | os.PathLike) else None
-        return self.detect_fitted([fit(read_image(image), self.spec)], conf, source)[0]
+    def __call__(self, image: ImageLike, conf: float | None = None) -> Detections:
+        """Everything that scores above `conf` in a path, a PIL image or an RGB array. It defaults to the model's."""
+        conf = self.spec.threshold if conf is None else conf
+        return Frame.of(image).label(self.detect_fitted([fit(image, self.spec)], conf)[0], keep_image=True)
 
     def stream(
         self,
-        sources: ImageLike | Iterable[ImageLike],
-        conf: float = DEFAULT_CONF,
-        on_error: Callable[[FileError], object] | None = None,
+        sources: Sources,
+        conf: float | None = None,
+        on_error: Callable[[FileError], object] = _raise,
+        *,
+        keep_images: bool = False,
+        team: Team = ALONE,
     ) -> Iterator[Detections]:
-        """Detections for each picture, file or folder's file, in order. `on_error` lets it pass unreadable files."""
-        with ThreadPoolExecutor(_WORKERS) as pool:
-            pending: deque[Future[Detections]] = deque()
+        """Detections for each picture or frame, in order and in constant memory.
 
-            def finish(leaving: int) -> Iterator[Detections]:
-                while len(pending) > leaving:
-                    try:
-                        yield pending.popleft().result()
-                    except FileError as error:
-                        if on_error is None:
-                            raise
-                        on_error(error)
+        `sources` is a file, folder, glob, URL, camera number or image, or any iterable of them. `on_error` lets it pass
+        unreadable files. With `keep_images`, the results for frames and arrays hold them, ready to be drawn. The
+        members of a `team` share the work, and each gets all the results.
+        """
+        conf = self.spec.threshold if conf is None else conf
+        pending: deque[_Job] = deque()
 
-            for image in _each_image(sources):
-                # A camera loop may refill one array for every frame, so the worker gets a copy.
-                pending.append(pool.submit(self, image.copy() if isinstance(image, np.ndarray) else image, conf))
-                yield from finish(leaving=_WORKERS)
+        def finish(leaving: int) -> Iterator[Detections]:
+            while len(pending) > leaving:
+                frames, owner, work = pending.popleft()
+                for frame, outcome in zip(frames, team.agree(work.result() if work else [], owner), strict=True):
+                    if isinstance(frame, Frame) and isinstance(outcome, Detections):
+                        yield frame.label(outcome, keep_images)
+                    elif isinstance(outcome, FileError):
+                        on_error(outcome)
+
+        pool = ThreadPoolExecutor(_WORKERS)
+        try:
+            for turn, (frames, inputs) in enumerate(self._batches(sources, keep_images)):
+                live = isinstance(frames[-1], Frame) and frames[-1].live
+                if live and team.size > 1:
+                    raise LookonceError("a camera or a live stream cannot be shared among processes")
+                owner, busy = turn % team.size, turn >= _MANY * team.size and not live
+                work = pool.submit(self._detect, inputs, conf, busy) if owner == team.rank else None
+                pending.append(_Job(frames, owner, work))
+                yield from finish(leaving=0 if live else (_WORKERS + 1) * team.size)
             yield from finish(leaving=0)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
-    def detect_fitted(self, batch: list[Fitted], conf: float, source: str | None = None) -> list[Detections]:
+    def detect_fitted(self, batch: Sequence[Fitted], conf: float, busy: bool = False) -> list[Detections]:
         """The same for pictures that are already at the model's size."""
-        if not 0 <= conf <= 1:
-            raise LookonceError(f"conf {conf} should be from 0 to 1")
-        outputs = zip(*self.engine(np.stack([fitted.pixels for fitted in batch])), batch, strict=True)
-        return [self._select(boxes, scores, fitted.placement, conf, source) for boxes, scores, fitted in outputs]
+        if self.spec.trims and self.engine.any_size:
+            batch = [trim(fitted, self.spec.stride) for fitted in batch]
+        found: dict[int, Detections] = {}
+        for shape in {fitted.pixels.shape for fitted in batch}:
+            alike = [index for index, fitted in enumerate(batch) if fitted.pixels.shape == shape]
+            pixels = np.stack([batch[index].pixels for index in alike])
+            for index, each in zip(alike, self.engine.candidates(pixels, self._select.floor(conf), busy), strict=True):
+                found[index] = self._select(each, batch[index], conf)
+        return [found[index] for index in range(len(batch))]
 
-    def _select(
-        self, boxes: Floats, scores: Floats, placement: Placement, conf: float, source: str | None
-    ) -> Detections:
-        flat, voting = scores.ravel(), self.spec.nms.kind == "vote"
-        # Weak boxes vote too, so that a box does not move when the threshold does.
-        candidates = np.flatnonzero(flat > (min(conf, MIN_VOTER_SCORE) if voting else conf))
-        if len(candidates) > MAX_CANDIDATES:
-            if not self._said_cut and np.count_nonzero(flat > conf) > MAX_CANDIDATES:
-                self._said_cut = True
-                log.warning(
-                    "Over %d boxes in a picture score above %g; only that many enter NMS.", MAX_CANDIDATES, conf
-                )
-            candidates = candidates[np.argpartition(-flat[candidates], MAX_CANDIDATES)[:MAX_CANDIDATES]]
-        rows, class_ids = np.divmod(candidates, scores.shape[1])
-        found, scores = placement.to_source(boxes[rows]), flat[candidates]
-        # As in Darknet, NMS sees unclipped boxes in fractions of the picture. That matters for its distance term.
-        kept = np.flatnonzero(scores > conf)
-        relative = np.divide(found[kept], placement.source * 2, dtype=np.float32)
-        kept = kept[suppress(relative, scores[kept], class_ids[kept], self.spec.nms)]
-        found = geometry.clip(vote(found, scores, class_ids, kept) if voting else found, placement.source)
-        kept = kept[(geometry.sizes(found[kept]) > 0).all(1)]
-        best = np.minimum(scores[kept], 1)  # YOLOv1's scores have no upper bound
-        strides = self._strides[rows[kept]]
-        return Detections(found[kept], best, class_ids[kept], strides, self.classes, *placement.source, source)
+    def _batches(self, sources: Sources, keep_images: bool) -> Iterator[tuple[list[Frame | FileError], list[_Input]]]:
+        frames: list[Frame | FileError] = []
+        inputs: list[_Input] = []
+        for frame in frames_of(sources):
+            if isinstance(frame, Frame) and frame.source is None:
+                # The caller may refill an array or close an image once we ask for the next, so it is read now.
+                frame = frame._replace(image=np.array(read_image(frame.image))) if keep_images else frame
+                inputs.append(fit(frame.image, self.spec))
+            else:
+                inputs.append(frame if isinstance(frame, FileError) else frame.image)
+            frames.append(frame)
+            if len(frames) == self.engine.batch or (isinstance(frame, Frame) and frame.live):
+                yield frames, inputs
+                frames, inputs = [], []
+        if frames:
+            yield frames, inputs
 
-
-def _each_image(sources: ImageLike | Iterable[ImageLike]) -> Iterator[ImageLike]:
-    single = isinstance(sources, str | os.PathLike | Image.Image) or (
-        isinstance(sources, np.ndarray) and sources.ndim < 4
-    )
-    for source in [sources] if single else sources:  # type: ignore[union-attr]
-        yield from find_images([source]) if isinstance(source, str | os.PathLike) else [source]  # type: ignore[misc]
-
-
-def load(
-    model: PathLike,
-    *,
-    weights: PathLike | None = None,
-    cfg: PathLike | None = None,
-    names: PathLike | None = None,
-    size: int | str | tuple[int, int] | None = None,
-    resize: str | None = None,
-    nms: str | None = None,
-    iou: float | None = None,
-    settings: Mapping[str, object] | None = None,
-    engine: str | None = None,
-    device: str | None = None,
-    precision: str | None = None,
-) -> Detector:
-    """Open a checkpoint, a run folder or Darknet files. The options are those of `lookonce predict`."""
-    checkpoint = open_model(ModelChoice(model, weights, cfg, names, size, resize, nms, iou, settings or {}))
-    if not checkpoint.complete:
-        raise LookonceError(f"{model} has no trained weights; train it first, or give Darknet weights with --weights")
-    detector = Detector(checkpoint.spec, open_engine(checkpoint, engine, device, precision))
-    log.info("%s; %s", summary(detector.spec), detector.engine)
-    return detector
+    def _detect(self, inputs: list[_Input], conf: float, busy: bool) -> list[Detections | FileError]:
+        ready: list[Fitted | FileError] = []
+        for each in inputs:
+            try:
+                ready.append(each if isinstance(each, Fitted | FileError) else fit(each, self.spec))
+            except FileError as error:
+                ready.append(error)
+        found = iter(self.detect_fitted([each for each in ready if isinstance(each, Fitted)], conf, busy))
+        return [each if isinstance(each, FileError) else next(found) for each in ready]

@@ -1,33 +1,43 @@
-"""What runs a network, and how one is chosen."""
+"""What every way of running a network does."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from typing import NamedTuple
 
-from lookonce.boxes import Floats
-from lookonce.checkpoint import Checkpoint
-from lookonce.errors import LookonceError
+import cv2
+import numpy as np
+
+from lookonce.boxes import Floats, Ints
 from lookonce.images import Pixels
 
-
-class Engine(Protocol):
-    def __call__(self, pixels: Pixels) -> tuple[Floats, Floats]:
-        """Images [B, H, W, channels] to boxes [B, N, 4] in input pixels and scores [B, N, C]."""
-        ...
+CORES = cv2.getNumberOfCPUs()  # that this process may use, also in a container
+MAX_SIDE_BY_SIDE = 8  # pictures in the network at once on a CPU; each takes memory for its activations
 
 
-def open_engine(checkpoint: Checkpoint, engine: str | None, device: str | None, precision: str | None) -> Engine:
-    """OpenVINO on a CPU and PyTorch on anything else, unless `engine` says otherwise."""
-    on_cpu = device in (None, "cpu")
-    if precision not in (None, "float32", "bfloat16"):
-        raise LookonceError(f"precision {precision} should be float32 or bfloat16")
-    match engine or ("openvino" if on_cpu else "torch"):
-        case "openvino" if on_cpu:
-            from lookonce.inference.openvino_engine import OpenVinoEngine
+class Candidates(NamedTuple):
+    """The pairs of a box and a class in one picture that score above some floor."""
 
-            return OpenVinoEngine(checkpoint, precision)
-        case "openvino":
-            raise LookonceError(f"the openvino engine runs on the CPU; use --engine torch for device {device}")
-        case "torch" | "pytorch":
-            from lookonce.inference.torch_engine import TorchEngine
+    boxes: Floats  # [K, 4] in input pixels
+    scores: Floats  # [K]
+    class_ids: Ints  # [K]
+    rows: Ints  # [K], which of the model's N boxes
 
-            return TorchEngine.from_checkpoint(checkpoint, device, precision)
-    raise LookonceError(f"engine {engine} should be openvino or torch")
+
+class Engine(ABC):
+    """Any number of threads may call one at the same time."""
+
+    batch = 1  # pictures that a call should hold when many are waiting
+    any_size = True  # whether it takes inputs that are trimmed to less than the spec's size
+
+    @abstractmethod
+    def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:
+        """Images [B, H, W, channels] to boxes [B, N, 4] in input pixels and scores [B, N, C].
+
+        `busy` says that other threads are calling too. A core for each picture is then faster than all for one.
+        """
+
+    def candidates(self, pixels: Pixels, floor: float, busy: bool = False) -> list[Candidates]:
+        found = []
+        for boxes, scores in zip(*self(pixels, busy), strict=True):
+            rows, class_ids = np.divmod(np.flatnonzero(scores > floor), scores.shape[1])
+            found.append(Candidates(boxes[rows], scores[rows, class_ids], class_ids, rows))
+        return found

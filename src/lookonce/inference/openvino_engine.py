@@ -1,82 +1,89 @@
 """Prediction on a CPU through a compiled OpenVINO graph."""
 
-import hashlib
-import logging
-import os
 import threading
-import warnings
 from contextlib import suppress
-from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
-import msgspec
 import numpy as np
-
-from lookonce.boxes import Floats
-from lookonce.cache import DiskCache
-from lookonce.checkpoint import Checkpoint
-from lookonce.images import Pixels
-
-os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # importing OpenVINO sends an event otherwise
 import openvino
 
-log = logging.getLogger(__name__)
+from lookonce.boxes import Floats
+from lookonce.checkpoint import Checkpoint
+from lookonce.errors import FileError
+from lookonce.images import Pixels
+from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
+from lookonce.inference.exported import Exported
+from lookonce.inference.graphs import CachedGraph, trace
 
-MAX_CACHE_BYTES = 4 << 30
-_PACKAGE = Path(__file__).parent.parent
+_PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
 
 
-class OpenVinoEngine:
-    def __init__(self, checkpoint: Checkpoint, precision: str | None) -> None:
-        core = openvino.Core()
-        native = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        self._precision = precision or ("bfloat16" if native else "float32")
-        # OpenVINO keeps what follows the last convolution in float32, so box arithmetic is never in bfloat16.
-        config = {"INFERENCE_PRECISION_HINT": "bf16" if self._precision == "bfloat16" else "f32"}
-        processor = core.get_property("CPU", "FULL_DEVICE_NAME")
-        key = _key(checkpoint, openvino.get_version(), processor, self._precision)
-        self._compiled = _cached(core, key, config) or _compile(core, checkpoint, key, config)
-        self._local = threading.local()
+class OpenVinoEngine(Engine):
+    def __init__(self, source: Checkpoint | Exported, precision: str | None) -> None:
+        self._core = openvino.Core()
+        self._exported = source if isinstance(source, Exported) else None
+        self._int8 = self._exported is not None and self._exported.int8
+        native = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self._precision = precision or ("bfloat16" if native and not self._int8 else "float32")
+        if self._exported is not None:
+            self.batch, self.any_size = self._exported.batch, False
+        processor = self._core.get_property("CPU", "FULL_DEVICE_NAME")
+        self._cached = CachedGraph.of(source, "openvino", openvino.get_version(), processor, self._precision)
+        self._compiled = {False: self._from_cache(busy=False) or self._compile(source)}
+        self._idle: dict[bool, SimpleQueue[Any]] = {False: SimpleQueue(), True: SimpleQueue()}
+        self._lock = threading.Lock()
 
-    def __call__(self, pixels: Pixels) -> tuple[Floats, Floats]:
-        if not hasattr(self._local, "request"):  # a request serves one thread at a time
-            self._local.request = self._compiled.create_infer_request()
-        outputs = [self._local.request.infer([image[None]]) for image in pixels]
-        return np.concatenate([output[0] for output in outputs]), np.concatenate([output[1] for output in outputs])
+    def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:
+        if self._exported is not None:
+            return self._exported.run(lambda batch: self._infer(batch, busy)[0], pixels)
+        if len(pixels) == 1:
+            return self._infer(pixels, busy)
+        boxes, scores = zip(*(self._infer(image[None], busy) for image in pixels), strict=True)
+        return np.concatenate(boxes), np.concatenate(scores)
 
     def __str__(self) -> str:
-        return f"OpenVINO, cpu, {self._precision}"
+        return f"OpenVINO, cpu, {'int8' if self._int8 else self._precision}"
 
+    def _infer(self, pixels: Pixels, busy: bool) -> Any:
+        try:
+            request = self._idle[busy].get_nowait()  # a request serves one thread at a time
+        except Empty:
+            with self._lock:
+                if busy not in self._compiled:  # without a cache, the pictures take turns on all cores
+                    self._compiled[busy] = self._from_cache(busy) or self._compiled[False]
+            request = self._compiled[busy].create_infer_request()
+        outputs = request.infer([pixels]).to_tuple()
+        self._idle[busy].put(request)
+        return outputs
 
-def graph_cache() -> DiskCache:
-    """Compiled graphs are kept, so that later runs start without PyTorch."""
-    return DiskCache("graphs", MAX_CACHE_BYTES)
+    def _settings(self, busy: bool) -> dict[str, object]:
+        return {
+            # OpenVINO keeps what follows the last convolution in float32, so box arithmetic is never in bfloat16.
+            "INFERENCE_PRECISION_HINT": _PRECISIONS[self._precision],
+            "NUM_STREAMS": str(min(CORES, MAX_SIDE_BY_SIDE) if busy else 1),
+            "ENABLE_CPU_PINNING": False,  # the cores also decode pictures
+        }
 
+    def _from_cache(self, busy: bool) -> Any:
+        with suppress(RuntimeError):  # an entry that this processor cannot run is rebuilt
+            if blob := self._cached.fetch():
+                return self._core.import_model(blob, "CPU", self._settings(busy))
+        return None
 
-def _key(checkpoint: Checkpoint, *runtime: str) -> str:
-    """A digest of all that decides a graph: the network, its weights, the code that builds it, and the runtime."""
-    spec = checkpoint.spec
-    digest = hashlib.sha256(msgspec.json.encode([spec.layers, spec.size, spec.channels, runtime]))
-    for source in sorted([_PACKAGE / "spec.py", *_PACKAGE.glob("layers/*.py"), *_PACKAGE.glob("models/**/*.py")]):
-        digest.update(source.read_bytes())
-    for name in spec.tensors:
-        digest.update(np.ascontiguousarray(checkpoint.tensors[name]).data)
-    return digest.hexdigest()
+    def _compile(self, source: Checkpoint | Exported) -> Any:
+        graph = self._read_export(source) if isinstance(source, Exported) else self._core.read_model(trace(source))
+        compiled = self._core.compile_model(graph, "CPU", self._settings(busy=False))
+        self._cached.store(compiled.export_model().getbuffer())
+        return compiled
 
-
-def _cached(core: Any, key: str, config: dict[str, str]) -> Any:
-    with suppress(RuntimeError):  # an entry that this processor cannot run is rebuilt
-        if blob := graph_cache().fetch(key):
-            return core.import_model(blob, "CPU", config)
-    return None
-
-
-def _compile(core: Any, checkpoint: Checkpoint, key: str, config: dict[str, str]) -> Any:
-    from lookonce.models.program import export_program
-
-    log.info("Compiling %s for this processor. Later runs reuse it.", checkpoint.spec.name)
-    with warnings.catch_warnings(action="ignore"):  # the converters' notes to each other
-        graph = openvino.convert_model(export_program(checkpoint))
-    compiled = core.compile_model(graph, "CPU", config)
-    graph_cache().store(key, compiled.export_model().getbuffer())
-    return compiled
+    def _read_export(self, exported: Exported) -> Any:
+        """The exported graph, made to take an engine's pixels."""
+        try:
+            steps = openvino.preprocess.PrePostProcessor(self._core.read_model(exported.path))
+            steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+            steps.input().model().set_layout(openvino.Layout("NCHW"))
+            steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255)
+            return steps.build()
+        except RuntimeError as error:
+            raise FileError(exported.path, f"is damaged: {str(error).strip().splitlines()[-1]}") from None

@@ -6,15 +6,19 @@ from typing import Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from lookonce.boxes import Floats
 from lookonce.checkpoint import Checkpoint
 from lookonce.images import Pixels
+from lookonce.inference.engine import Candidates, Engine
 from lookonce.models.hardware import Hardware, choose_hardware
 from lookonce.models.model import Model, Predictor
 
+_DEVICE_BATCH, _DEVICE_BATCH_VALUES = 32, 400_000_000  # pictures in a call, and their activations in all
 
-class TorchEngine:
+
+class TorchEngine(Engine):
     def __init__(
         self, model: Model, hardware: Hardware, features: Callable[[Pixels], NDArray[np.int8]] | None = None
     ) -> None:
@@ -23,16 +27,29 @@ class TorchEngine:
         # Evaluation mode makes batch norm use its stored statistics, and turns dropout off.
         self._predictor = Predictor(hardware.place(model)).eval()
         self._hardware = hardware
+        if hardware.device.type != "cpu":
+            self.batch = int(np.clip(_DEVICE_BATCH_VALUES // model.spec.activations, 1, _DEVICE_BATCH))
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, device: str | None, precision: str | None) -> Self:
-        return cls(Model.from_checkpoint(checkpoint), choose_hardware(device, precision))
+        return cls(Model.from_checkpoint(checkpoint).fused(), choose_hardware(device, precision))
 
-    def __call__(self, pixels: Pixels) -> tuple[Floats, Floats]:
-        with torch.inference_mode(), self._hardware.autocast():
-            arrays = [pixels] if self._features is None else [pixels, np.stack(list(map(self._features, pixels)))]
-            boxes, scores = self._predictor(*(torch.tensor(array, device=self._hardware.device) for array in arrays))
+    def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:
+        boxes, scores = self._predict(pixels)
         return boxes.cpu().numpy(), scores.cpu().numpy()
+
+    def candidates(self, pixels: Pixels, floor: float, busy: bool = False) -> list[Candidates]:
+        """The threshold is applied on the device, so that only the few boxes above it travel back."""
+        boxes, scores = self._predict(pixels)
+        image, row, class_id = (scores > floor).nonzero(as_tuple=True)
+        columns = [each.cpu().numpy() for each in (boxes[image, row], scores[image, row, class_id], class_id, row)]
+        starts = np.searchsorted(image.cpu().numpy(), np.arange(1, len(pixels)))
+        return list(map(Candidates, *(np.split(column, starts) for column in columns)))
 
     def __str__(self) -> str:
         return f"PyTorch, {self._hardware}"
+
+    def _predict(self, pixels: Pixels) -> tuple[Tensor, Tensor]:
+        arrays = [pixels] if self._features is None else [pixels, np.stack(list(map(self._features, pixels)))]
+        with torch.inference_mode(), self._hardware.autocast():
+            return self._predictor(*(self._hardware.send(torch.tensor(array)) for array in arrays))

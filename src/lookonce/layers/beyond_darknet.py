@@ -40,6 +40,17 @@ class Dinov2(Record, frozen=True, tag="dinov2"):
         return shapes
 
 
+class Attention(Record, frozen=True, tag="attention"):
+    """Each cell takes a weighted mean of all cells. Its input's channels are the queries, the keys and the values."""
+
+    HEAD: ClassVar[int] = 32  # channels that share one set of weights
+
+    def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
+        if x.channels % (3 * self.HEAD):
+            raise ValueError(f"needs a multiple of {3 * self.HEAD} channels")
+        return x._replace(channels=x.channels // 3)
+
+
 class Picture(Record, frozen=True, tag="picture"):
     """The network's input again, to start a second branch from."""
 

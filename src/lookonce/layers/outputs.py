@@ -104,11 +104,21 @@ class Yolo(Output, frozen=True, tag="yolo"):
 
 
 class Dense(Output, frozen=True, tag="dense"):
-    """No anchors: one box for each cell, as four distances, four corrections to them, and the classes."""
+    """No anchors: one box for each cell, as four distances, four corrections to them, objectness, and the classes."""
+
+    probe: Index | None = None  # a layer whose class logits, on a coarser grid, are added to the cells' own
 
     @property
     def channels(self) -> int:
-        return 8 + self.classes
+        return 9 + self.classes
 
     def grid(self, x: Shape) -> Shape:
         return x._replace(channels=1)
+
+    def reads(self, index: int) -> tuple[int, ...]:
+        return (index - 1,) if self.probe is None else (index - 1, self.probe)
+
+    def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
+        if self.probe is not None and earlier[self.probe] != (self.classes, x.height / 2, x.width / 2):
+            raise ValueError(f"needs a probe of {self.classes} channels at half its resolution")
+        return super().output(x, earlier)

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from lookonce import layers
 from lookonce.layers import Activation, Layer, Shape
-from lookonce.models.dinov2 import Dinov2
+from lookonce.models.dinov2 import Dinov2, attend
 from lookonce.models.norm import BatchNorm
 
 _ACTIVATIONS: dict[Activation, Callable[[], nn.Module]] = {
@@ -54,6 +54,10 @@ def build(layer: Layer, x: Shape) -> nn.Module:
             return ScaleChannels(layer)
         case layers.Dinov2():
             return Dinov2(layer)
+        case layers.Attention():
+            return Attention()
+        case layers.Dense() if layer.probe is not None:
+            return AddProbe(layer.classes)
         case layers.PixelShuffle():
             return nn.PixelShuffle(2)
         case layers.Picture():
@@ -66,6 +70,23 @@ def _unit(layer: layers.Conv | layers.Connected, **parts: nn.Module) -> nn.Seque
     if layer.batch_normalize:
         parts["norm"] = BatchNorm(layer.filters)
     return nn.Sequential(OrderedDict(**parts, activation=_ACTIVATIONS[layer.activation]()))
+
+
+class Attention(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        batch, _, rows, columns = x.shape
+        tokens = x.permute(0, 2, 3, 1).flatten(1, 2)
+        return attend(tokens, layers.Attention.HEAD).reshape(batch, rows, columns, -1).permute(0, 3, 1, 2)
+
+
+class AddProbe(nn.Module):
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.classes = classes
+
+    def forward(self, x: Tensor, probe: Tensor) -> Tensor:
+        logits = x[:, -self.classes :] + functional.interpolate(probe.float(), scale_factor=2.0, mode="bilinear")
+        return torch.cat([x[:, : -self.classes].float(), logits], 1)
 
 
 class Local(nn.Module):

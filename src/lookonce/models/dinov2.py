@@ -36,7 +36,7 @@ class Dinov2(nn.Module):
             tokens = block(tokens)
             if number in self.taps:
                 taken.append(functional.layer_norm(tokens[:, 1:], (_WIDTH,)))
-        return torch.cat(taken, -1).clamp(-_LIMIT, _LIMIT).unflatten(1, grid).permute(0, 3, 1, 2)
+        return torch.cat(taken, -1).clamp(-_LIMIT, _LIMIT).reshape(images.shape[0], *grid, -1).permute(0, 3, 1, 2)
 
 
 class _Block(nn.Module):
@@ -47,8 +47,13 @@ class _Block(nn.Module):
         self.widen, self.narrow = nn.Linear(_WIDTH, 4 * _WIDTH), nn.Linear(4 * _WIDTH, _WIDTH)
 
     def forward(self, x: Tensor) -> Tensor:
-        query, key, value = self.qkv(self.norm1(x)).unflatten(-1, (3, _HEADS, -1)).permute(2, 0, 3, 1, 4).unbind()
-        # On a CPU this is nearly three times as fast as scaled_dot_product_attention.
-        attention = (query * query.shape[-1] ** -0.5 @ key.transpose(2, 3)).softmax(-1)
-        x = x + self.mix((attention @ value).transpose(1, 2).flatten(2))
+        x = x + self.mix(attend(self.qkv(self.norm1(x)), _WIDTH // _HEADS))
         return x + self.narrow(functional.gelu(self.widen(self.norm2(x))))
+
+
+def attend(tokens: Tensor, head: int) -> Tensor:
+    """Queries, keys and values [B, T, 3 · width] to [B, T, width], with `head` channels in each head."""
+    query, key, value = tokens.reshape(*tokens.shape[:2], 3, -1, head).permute(2, 0, 3, 1, 4).unbind()
+    # On a CPU this is nearly three times as fast as scaled_dot_product_attention.
+    attention = (query * head**-0.5 @ key.transpose(2, 3)).softmax(-1)
+    return (attention @ value).transpose(1, 2).flatten(2)

@@ -30,6 +30,12 @@ class Model(nn.Module):
         self._reads = [layer.reads(index) for index, layer in enumerate(records)]
         self._last_reader = {source: index for index, sources in enumerate(self._reads) for source in sources}
         self._initialise()
+        used = {scale.position for scale in spec.scales}
+        for index in reversed(range(len(records))):
+            if index in used:
+                used.update(self._reads[index])
+            else:  # a cfg may have layers that lead to no output, and they get no gradient
+                self.layers[index].requires_grad_(False)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:
@@ -37,6 +43,15 @@ class Model(nn.Module):
         model = cls(checkpoint.spec)
         model.load_tensors(checkpoint.tensors)
         return model
+
+    def fused(self) -> Self:
+        """For prediction only: each batch norm is folded into the convolution before it."""
+        for unit in self.eval().layers:
+            if isinstance(conv := getattr(unit, "conv", None), nn.Conv2d) and isinstance(
+                norm := getattr(unit, "norm", None), nn.BatchNorm2d
+            ):
+                unit.conv, unit.norm = nn.utils.fuse_conv_bn_eval(conv, norm), nn.Identity()
+        return self
 
     def forward(self, images: Tensor, features: Tensor | None = None) -> Any:
         """`features` are a frozen backbone's output for these images as the feature cache holds it, if it is known."""
@@ -72,6 +87,9 @@ class Model(nn.Module):
                     values.copy_(self.head.initial_bias(scale))
                 elif name.endswith("weight"):
                     values.mul_(self.head.initial_gain)
+            for probe in scale.feeds[1:]:
+                for values in self.layers[probe].state_dict().values():
+                    values.zero_()
 
 
 def as_input(pixels: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:

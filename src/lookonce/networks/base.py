@@ -9,7 +9,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lookonce.layers import Conv, Dense, Dinov2, Picture, PixelShuffle, Route, Shortcut, Upsample
+from lookonce.layers import Attention, Conv, Dense, Dinov2, Picture, PixelShuffle, Route, Shortcut, Upsample
 from lookonce.names import MAX_CLASSES, numbered
 from lookonce.networks.stack import Stack
 from lookonce.spec import ModelSpec, Nms
@@ -18,24 +18,32 @@ from lookonce.spec import ModelSpec, Nms
 @dataclass(frozen=True)
 class Settings:
     classes: Annotated[int, Meta(ge=1, le=MAX_CLASSES)] = 80
-    width: Annotated[int, Meta(ge=8, le=512)] = 96  # of the head at strides 16 and 32
+    pretrained_head: bool = True  # training starts from what base-voc knows of boxes and objects
 
 
-_FINE = 64  # width at stride 8
+_WIDTH, _FINE = 96, 64  # at strides 16 and 32, and at stride 8
 
 
 def base(settings: Settings) -> ModelSpec:
-    net, width = Stack("relu"), settings.width
-    net.add(Dinov2(taps=(4, 8, 12)))
-    tokens = net.conv(2 * width, 1)
-    net.conv(width, 1)
-    stride_16 = _residuals(net, width, 1)
+    net = Stack("relu")
+    backbone = net.add(Dinov2(taps=(4, 8, 12)))
+    # The backbone's features already separate most classes linearly, so this one layer learns them in a few steps.
+    probe = net.add(Conv(settings.classes, activation="linear"))
 
-    net.conv(width, 3, stride=2)
-    _residuals(net, width, 2)
+    net.add(Route((backbone,)))
+    tokens = net.conv(2 * _WIDTH, 1)
+    net.conv(_WIDTH, 1)
+    stride_16 = _residuals(net, _WIDTH, 1)
+
+    net.conv(_WIDTH, 3, stride=2)
+    stride_32 = _residuals(net, _WIDTH, 2)
+    net.add(Conv(3 * _WIDTH, batch_normalize=True, activation="linear"))
+    net.add(Attention())
+    net.conv(_WIDTH, 1)
+    net.add(Shortcut(stride_32))
     net.add(Upsample())
     net.add(Shortcut(stride_16))
-    net.add(Route((tokens, _residuals(net, width, 1))))
+    net.add(Route((tokens, _residuals(net, _WIDTH, 1))))
     net.conv(4 * _FINE, 1)
     stride_8 = net.add(PixelShuffle())
 
@@ -45,7 +53,7 @@ def base(settings: Settings) -> ModelSpec:
     net.add(Shortcut(stride_8))
     _residuals(net, _FINE, 1)
 
-    output = Dense(settings.classes)
+    output = Dense(settings.classes, probe)
     net.add(Conv(output.channels, activation="linear"))
     net.add(output)
     return ModelSpec("base", tuple(net), numbered(settings.classes), size=(416, 416), nms=Nms("vote", iou=0.6))

@@ -1,27 +1,35 @@
 """From samples to batches. Each picture is decoded once, as far as memory allows."""
 
 import logging
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from itertools import count, islice
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple, Protocol
 
 import numpy as np
-import psutil
 import torch
 from torch import Tensor
 
+from lookonce.boxes import Ints
 from lookonce.data.augment import Augmentation, augment
 from lookonce.data.dataset import Objects, Sample
 from lookonce.errors import FileError, LookonceError
-from lookonce.images import Pixels, read_image
+from lookonce.images import Pixels
+from lookonce.models.hardware import Hardware
 from lookonce.models.heads import Labels
+from lookonce.models.model import Model
 from lookonce.resize import Fitted, fit
 from lookonce.spec import ModelSpec
+from lookonce.team import ALONE, Team
+from lookonce.training.features import FeatureCache
 
 log = logging.getLogger(__name__)
 
-MEMORY_SHARE = 0.25  # of what is free when training starts
+_MEMORY_SHARE = 0.25  # of what is free when training starts
+
+Splits = tuple[list[Sample], list[Sample]]  # validation and test pictures
 
 
 class Batch(NamedTuple):
@@ -33,8 +41,7 @@ class Batch(NamedTuple):
 class PictureStore:
     """Pictures at the model's size. Those that do not fit in `budget` bytes are decoded at each use."""
 
-    def __init__(self, spec: ModelSpec, budget: float | None = None) -> None:
-        budget = MEMORY_SHARE * psutil.virtual_memory().available if budget is None else budget
+    def __init__(self, spec: ModelSpec, budget: float) -> None:
         self.spec = spec
         self._capacity = budget // spec.shapes[0].values
         self._kept: dict[Sample, Fitted] = {}
@@ -48,7 +55,7 @@ class PictureStore:
         if sample in self._kept or sample in self.unreadable:
             return self._kept.get(sample)
         try:
-            fitted = fit(read_image(sample.image), self.spec)
+            fitted = fit(sample.image, self.spec)
         except FileError as error:
             log.warning("%s; left out", error)
             self.unreadable.add(sample)
@@ -58,31 +65,80 @@ class PictureStore:
         return fitted
 
 
-def batches(
-    samples: list[Sample], store: PictureStore, size: int, limits: Augmentation | None, seed: int, pool: Executor
-) -> Iterator[Batch]:
-    """Endless full batches. One shuffled epoch runs into the next."""
+class Feed(Protocol):
+    """Where a run's batches come from."""
 
-    def example(draw: tuple[int, int]) -> tuple[Pixels, Objects] | None:
-        sample = samples[draw[1]]
-        if (fitted := store.get(sample)) is None:
-            return None
-        objects = sample.objects_for(store.spec)
-        if limits is None:
-            return fitted.pixels, objects
-        # Each draw has a generator of its own, so the threads' timing cannot change a run.
-        return augment(fitted.pixels, objects, limits, np.random.default_rng([seed, 1, *draw]))
+    store: PictureStore
+    features: FeatureCache | None
+    views: int | None
 
-    draws = (
-        (epoch, index)
-        for epoch in count()
-        for index in np.random.default_rng([seed, 0, epoch]).permutation(len(samples)).tolist()
-    )
-    while True:
-        examples: list[tuple[Pixels, Objects]] = []
-        while len(examples) < size:
-            examples += filter(None, pool.map(example, islice(draws, size - len(examples))))
-            if store.unreadable.issuperset(samples):
-                raise LookonceError("none of the training pictures can be decoded")
-        pixels, objects = zip(*examples, strict=True)
-        yield Batch(torch.from_numpy(np.stack(pixels)), Labels.of(objects))
+    def prepare(
+        self, scored: Splits, seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
+    ) -> Splits:
+        """Do what must precede a run of that length, and return those of the pictures to score that are ready.
+
+        A resumed run gives the `views` that it had.
+        """
+        ...
+
+    def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
+        """Endless full batches. Each depends only on the seed and on how many pictures the team has `drawn` so far."""
+        ...
+
+
+class Pictures:
+    """Pictures that are augmented afresh at each draw. One shuffled epoch runs into the next."""
+
+    features: FeatureCache | None = None
+    views: int | None = None
+
+    def __init__(
+        self,
+        model: Model,
+        samples: list[Sample],
+        hardware: Hardware,
+        limits: Augmentation | None,
+        memory: float,
+        team: Team = ALONE,
+    ) -> None:
+        self.store = PictureStore(model.spec, _MEMORY_SHARE * memory)
+        self._samples, self._limits, self._team = samples, limits, team
+        self._ahead = 0 if hardware.device.type == "cpu" else torch.get_num_threads()  # batches
+
+    def prepare(
+        self, scored: Splits, seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
+    ) -> Splits:
+        return scored
+
+    def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
+        def batch(first: int, each: Callable[..., Iterator[tuple[Pixels, Objects]]] = map) -> Batch:
+            pixels, objects = zip(*each(self._example, range(first, first + size), [seed] * size), strict=True)
+            return Batch(torch.from_numpy(np.stack(pixels)), Labels.of(objects))
+
+        firsts = count(drawn + self._team.rank * size, self._team.size * size)
+        # On a CPU the cores take turns at pictures and at learning. Beside a GPU they make whole batches in advance.
+        waiting = deque(pool.submit(batch, next(firsts)) for _ in range(self._ahead))
+        for first in firsts:
+            if waiting:
+                waiting.append(pool.submit(batch, first))
+            yield waiting.popleft().result() if waiting else batch(first, pool.map)
+
+    def _example(self, draw: int, seed: int) -> tuple[Pixels, Objects]:
+        for later in range(2 * len(self._samples)):  # a picture that cannot be decoded gives way to the next
+            sample = self._samples[shuffled_index(draw + later, len(self._samples), seed)]
+            if (fitted := self.store.get(sample)) is not None:
+                objects = sample.objects_for(self.store.spec)
+                if self._limits is None:
+                    return fitted.pixels, objects
+                return augment(fitted.pixels, objects, self._limits, np.random.default_rng([seed, 1, draw]))
+        raise LookonceError("none of the training pictures can be decoded")
+
+
+def shuffled_index(draw: int, length: int, seed: int) -> int:
+    """Which of `length` items comes at `draw`, when each pass over them has an order of its own."""
+    return int(_order(draw // length, length, seed)[draw % length])
+
+
+@lru_cache(4)
+def _order(epoch: int, length: int, seed: int) -> Ints:
+    return np.random.default_rng([seed, 0, epoch]).permutation(length)

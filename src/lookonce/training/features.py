@@ -32,12 +32,18 @@ class FeatureCache:
         for tensor in model.layers[0].parameters():
             self._digest.update(tensor.cpu().contiguous().numpy().data)
         self._disk = DiskCache("features", MAX_DISK_BYTES)
+        self._disk_room = 0.8 * MAX_DISK_BYTES  # before this run's entries would push each other out
         self._kept: dict[str, Features] = {}
         self._capacity = budget // (model.spec.shapes[0].values + model.spec.shapes[1].values)  # with their pictures
 
     @property
     def full(self) -> bool:
         return len(self._kept) >= self._capacity
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether more features would have to be computed again at each use."""
+        return self.full and self._disk_room <= 0
 
     def __call__(self, pixels: Pixels) -> Features:
         digest = self._digest.copy()
@@ -48,7 +54,9 @@ class FeatureCache:
             features = np.frombuffer(blob, np.int8).reshape(self._shape)
         else:
             features = self._compute(pixels)
-            self._disk.store(key, features.data)
+            if not self._disk.store(key, features.data):
+                self._disk_room = 0
+        self._disk_room -= features.nbytes
         if not self.full:
             self._kept[key] = features
         return features

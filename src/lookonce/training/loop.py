@@ -1,73 +1,100 @@
 """The training loop."""
 
-import math
-import time
-from concurrent.futures import ThreadPoolExecutor
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
-import torch
-
-from lookonce.data.augment import Augmentation
-from lookonce.data.dataset import Sample
 from lookonce.errors import LookonceError
-from lookonce.inference.torch_engine import TorchEngine
-from lookonce.training.batches import PictureStore, batches
+from lookonce.evaluation.outcomes import Outcome, best_threshold
+from lookonce.team import Team
+from lookonce.training.batches import Batch
 from lookonce.training.display import Display
 from lookonce.training.learner import Learner
-from lookonce.training.memory import reusing_memory
-from lookonce.training.recipe import Recipe
-from lookonce.training.run import Run, RunFolder
+from lookonce.training.run import Progress, RunFolder, Saved
 from lookonce.training.schedule import Schedule, lr_factor
-from lookonce.training.validation import Validator, shuffled
-from lookonce.training.views import Views
+from lookonce.training.validation import Validator
+
+_GPU_STEPS_A_LOOK = 20  # reading the loss makes the host wait for the device
 
 
-def run_loop(
-    learner: Learner,
-    splits: tuple[list[Sample], list[Sample]],
-    recipe: Recipe,
-    folder: RunFolder,
-    display: Display,
-    started: float,
-) -> Run:
-    """`started` is the `time.monotonic()` that the recipe's seconds count from."""
-    train, val = splits
-    spec = learner.model.spec
-    batch = min(recipe.batch, max(2, len(train)))
-    if batch == 1 and any(
-        f"layers.{index}.norm.weight" in spec.tensors and shape.height * shape.width == 1
-        for index, shape in enumerate(spec.shapes[1:])
-    ):
-        raise LookonceError("batch norm on a 1×1 map needs more than one picture; raise --batch or --size")
-    # A cfg turns mirroring off when its classes have a left and a right.
-    limits = (Augmentation(flip=0) if spec.kept.get("flip") == "0" else Augmentation()) if recipe.augment else None
-    deadline = None if recipe.seconds is None else started + recipe.seconds
-    if deadline is not None and (now := time.monotonic()) > deadline:
-        raise LookonceError(f"--time is too short: reading the data and building the model took {now - started:.0f} s")
+class Loop:
+    """`clock` gives the run's seconds. Only the team's leader has a `folder`."""
 
-    val = shuffled(val)
-    with reusing_memory(), ThreadPoolExecutor(torch.get_num_threads()) as pool, display:
-        if spec.frozen_backbone:
-            views = Views(learner.model, learner.hardware, limits)
-            val = views.prepare(train, val, deadline, recipe.epochs, display.preparing)
-            store, features, feed = views.store, views.features, views.batches(batch, recipe.seed)
-        else:
-            store, features = PictureStore(spec), None
-            feed = batches(train, store, batch, limits, recipe.seed, pool)
-        validate = Validator(val, store, lambda model: TorchEngine(model, learner.hardware, features), pool)
-        schedule = Schedule(recipe.epochs and math.ceil(recipe.epochs * len(train) / batch), deadline)
-        for examples in feed:
-            losses = learner.step(examples, lr_factor(schedule.step, schedule.progress))
-            schedule.stepped()
-            display.stepped(schedule.progress, losses)
-            if schedule.validation_due:
-                model, epoch = learner.averaged(), schedule.step * batch / len(train)
-                scores = validate(model, schedule.validation_deadline)
-                seconds = time.monotonic() - started
-                figures = {"seconds": seconds, "step": schedule.step, "epoch": epoch}
-                folder.record(model.checkpoint(), scores, figures | display.losses)
-                display.validated(seconds, epoch, scores)
-                schedule.validated()
-                if schedule.progress >= 1:
+    def __init__(
+        self,
+        learner: Learner,
+        validate: Validator,
+        folder: RunFolder | None,
+        display: Display,
+        clock: Callable[[], float],
+        team: Team,
+    ) -> None:
+        self._learner, self._validate, self._folder = learner, validate, folder
+        self._display, self._clock, self._team = display, clock, team
+
+    def run(self, batches: Iterator[Batch], schedule: Schedule, progress: Progress, epoch: int) -> Progress:
+        """`epoch` is the number of training pictures. Ctrl-C ends the step in hand, and saves before it is raised."""
+        learner, team = self._learner, self._team
+        look_every = 1 if learner.hardware.device.type == "cpu" else _GPU_STEPS_A_LOOK
+        with _deferring_interrupt() as interrupted:
+            for batch in batches:
+                learner.step(batch, lr_factor(schedule.step, schedule.progress))
+                now, stop = team.agree((self._clock(), interrupted.is_set()))
+                schedule.stepped(len(batch.pixels) * team.size, now)
+                validating = schedule.validation_due
+                if validating or schedule.step % look_every == 0:
+                    self._display.stepped(schedule.progress, learner.losses())
+                if validating:
+                    progress = self._score(schedule, progress, epoch)
+                if validating or stop or schedule.save_due:
+                    self._save(replace(progress, position=schedule.position))
+                    schedule.saved(team.agree(self._clock()))
+                if progress.finished:
                     break
-    assert folder.best is not None
-    return Run(folder.path, folder.best, schedule.step)
+                if stop:
+                    raise KeyboardInterrupt
+        return progress
+
+    def _score(self, schedule: Schedule, progress: Progress, epoch: int) -> Progress:
+        model = self._learner.checked_average()
+        scores, results = self._validate(model, schedule.validation_seconds)
+        if scores is None:
+            raise LookonceError("no validation picture with boxes can be decoded, so training cannot be scored")
+        schedule.validated()
+        row = {"seconds": self._clock(), "step": schedule.step, "epoch": schedule.pictures / epoch}
+        row |= self._display.losses | {"ap": scores.ap, "ap50": scores.ap50}
+        self._display.validated(row["seconds"], row["epoch"], scores)
+        if self._folder is not None:
+            conf = best_threshold([Outcome.of(*result) for result in results])
+            self._folder.offer(replace(model.checkpoint(), spec=replace(model.spec, conf=conf)), scores)
+            self._folder.chart(row)
+        history = (*progress.history, {name: round(value, 5) for name, value in row.items()})
+        return replace(progress, history=history, scored=self._validate.limit, finished=schedule.progress >= 1)
+
+    def _save(self, progress: Progress) -> None:
+        if self._folder is not None:
+            average, state = self._learner.state()
+            self._folder.offer(average.checkpoint(), None)
+            self._folder.save(Saved(average.checkpoint(), state, progress))
+
+
+@contextmanager
+def _deferring_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C only sets the event. A second acts at once."""
+    interrupted = threading.Event()
+    in_main = threading.current_thread() is threading.main_thread()
+    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield interrupted
+        return
+
+    def defer(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    signal.signal(signal.SIGINT, defer)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

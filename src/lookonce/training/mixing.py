@@ -32,24 +32,17 @@ class View(NamedTuple):
 
 
 class Mixer:
-    def __init__(
-        self,
-        sides: Floats,
-        grid: tuple[int, ...],
-        limits: Augmentation | None,
-        dtype: torch.dtype,
-        rng: np.random.Generator,
-    ) -> None:
+    def __init__(self, sides: Floats, grid: tuple[int, ...], limits: Augmentation | None, dtype: torch.dtype) -> None:
         """`sides` are the objects' widths and heights, and `grid` the views' columns and rows, all in patches."""
         usual, large = np.quantile(sides if len(sides) else np.zeros((1, 2)), [0.5, 0.9], axis=0)
         # A crop holds all but the largest objects whole, and has even sides for the head's stride of 32.
         self._size = np.minimum(grid, np.maximum(_MIN_CROP, 2 * np.ceil(0.65 * large))).astype(int)
         self._share_of_view = self._size.prod() / np.prod(grid)
         self._coarse = np.interp(np.sqrt(usual.prod()), _COARSE_SIDES, (0, 1))
-        self._limits, self._dtype, self._rng = limits, dtype, rng
+        self._limits, self._dtype = limits, dtype
 
-    def batch(self, views: list[View], draws_a_view: float) -> Batch:
-        rng, noise, flip = self._rng, 0.0, 0.0
+    def batch(self, views: list[View], draws_a_view: float, rng: np.random.Generator) -> Batch:
+        noise = flip = 0.0
         if self._limits is not None:
             noise = float(np.interp(draws_a_view * self._share_of_view, _NOISE_PASSES, (0, 1)))
             flip = noise * self._coarse * self._limits.flip

@@ -14,10 +14,15 @@ _WEIGHT_DECAY = {"adamw": 0.05, "adam": 0.0, "sgd": 5e-4, "muon": 0.3}
 _FULL_RATE_INPUTS = 256
 _FULL_RATE_BARE_INPUTS = 64  # for a layer with no batch norm
 _ADAM_BESIDE_MUON = 0.3  # of Muon's rate, for the output layers, biases and batch norm
+_FEW_PICTURES = 500
+_PROBE_RATE, _PROBE_DECAY = 0.67, 0.1
 
 
 def optimizers_for(model: Model, recipe: Recipe, hardware: Hardware) -> list[torch.optim.Optimizer]:
     decay, muon = _WEIGHT_DECAY[recipe.optimizer], recipe.optimizer == "muon"
+    # Decay sets how many steps a weight remembers. With more pictures it must remember longer, and steps be smaller.
+    few = min(1, _FEW_PICTURES / recipe.pictures)
+    probes = [f"layers.{feed}.conv.weight" for scale in model.spec.scales for feed in scale.feeds[1:]]
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for_muon: list[Tensor] = []
     for name, weight in model.named_parameters():
@@ -27,6 +32,8 @@ def optimizers_for(model: Model, recipe: Recipe, hardware: Hardware) -> list[tor
             continue
         if muon and weight.ndim == 4 and normalised:
             for_muon.append(weight)
+        elif name in probes:
+            groups[_PROBE_RATE * math.sqrt(few), _PROBE_DECAY] = [weight]
         else:
             scale = _rate_scale(weight, normalised) if is_filter and recipe.optimizer != "sgd" else 1
             groups.setdefault((scale, decay if is_filter and not muon else 0), []).append(weight)
@@ -37,7 +44,9 @@ def optimizers_for(model: Model, recipe: Recipe, hardware: Hardware) -> list[tor
     if recipe.optimizer == "sgd":
         return [torch.optim.SGD(settings, momentum=0.9, nesterov=True, fused=True)]
     adam = torch.optim.AdamW(settings, betas=(0.9, 0.99), fused=True)
-    return [adam, Muon(for_muon, hardware.dtype, peak_lr=recipe.peak_lr, weight_decay=decay)] if for_muon else [adam]
+    return (
+        [adam, Muon(for_muon, hardware.dtype, peak_lr=recipe.peak_lr, weight_decay=few * decay)] if for_muon else [adam]
+    )
 
 
 def _rate_scale(weight: Tensor, normalised: bool) -> float:

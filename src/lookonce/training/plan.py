@@ -1,4 +1,4 @@
-"""Choosing a frozen backbone's input size and time budget from the data and the machine."""
+"""Choosing the batch size, and a frozen backbone's input size and time budget, from the data and the machine."""
 
 import logging
 import math
@@ -24,6 +24,17 @@ _SMALL_OBJECT_PIXELS = 28
 # Shares of the time that one pass of the backbone over the training pictures may take.
 _PASS_SHARE, _PASS_SHARE_ABOVE_USUAL, MAX_PASS_SHARE = 0.38, 0.2, 0.6
 _MAX_ASPECT = 2.5
+_USUAL_BATCH, _MAX_BATCH, _STEPS_AN_EPOCH = 8, 64, 32
+
+
+def batch_size(spec: ModelSpec, pictures: int, hardware: Hardware) -> int:
+    """A GPU takes as much as leaves an epoch enough steps, and as fits its memory. A CPU gains nothing from more."""
+    if not hardware.is_cuda:
+        return _USUAL_BATCH
+    # Weights are held with their gradient, average and two moments. A layer keeps up to four maps for its gradient.
+    room = 0.7 * torch.cuda.mem_get_info(hardware.device)[0] - 6 * 4 * spec.stored_values
+    fits = room // (4 * hardware.dtype.itemsize * spec.activations)
+    return 2 ** int(math.log2(np.clip(min(fits, max(_USUAL_BATCH, pictures // _STEPS_AN_EPOCH)), 2, _MAX_BATCH)))
 
 
 def plan(

@@ -13,15 +13,13 @@ _DEFAULT_LR: dict[OptimizerName, float] = {"adamw": 0.003, "adam": 0.003, "sgd":
 
 @dataclass(frozen=True)
 class Recipe:
-    """A run ends after `epochs` or `seconds`, whichever comes first."""
-
-    seconds: float | None = None
     epochs: Annotated[int, Meta(ge=1)] | None = None
-    batch: Annotated[int, Meta(ge=1, le=4096)] = 8
+    batch: Annotated[int, Meta(ge=1, le=4096)] | None = None
     optimizer: OptimizerName = "adamw"
     lr: Annotated[float, Meta(gt=0, le=10)] | None = None
     augment: bool = True
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    pictures: int = 1  # to train on
 
     @property
     def peak_lr(self) -> float:

@@ -1,18 +1,23 @@
-"""A run's folder: the best and the last checkpoint, and a log of every validation."""
+"""A run's folder. Every file in it is replaced whole, so a run can be killed at any moment and resumed."""
 
 import csv
-import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 
+import msgspec
+
 from lookonce.catalogue import MODEL_FILE
-from lookonce.checkpoint import Checkpoint, write_checkpoint
+from lookonce.checkpoint import RESUME_PREFIX, Checkpoint, Tensors, read_tensors, spec_metadata, write_tensors
 from lookonce.errors import FileError
+from lookonce.evaluation.report import REPORT_FILE
 from lookonce.evaluation.scoring import Scores
-from lookonce.files import PathLike, replacing, results_folder
+from lookonce.files import PathLike, remove_drafts, replacing, results_folder
+from lookonce.training.schedule import Position
 
 LAST_FILE = "last.safetensors"
 HISTORY_FILE = "history.csv"
+OPTIONS_FILE = "options.json"
 
 
 @dataclass(frozen=True)
@@ -30,30 +35,103 @@ class Run:
     def last(self) -> Path:
         return self.folder / LAST_FILE
 
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT_FILE
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What resuming needs beside the learner's arrays."""
+
+    position: Position = field(default_factory=Position)
+    pictures: str = ""  # a digest of the training pictures, in order
+    budget: float | None = None  # in the run's seconds
+    batch: int | None = None
+    views: int | None = None  # that a frozen backbone has
+    scored: int | None = None  # validation pictures, for each member of the team
+    finished: bool = False
+    history: tuple[dict[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Saved:
+    average: Checkpoint
+    learner: Tensors
+    progress: Progress
+
+
+def holds_run(folder: PathLike) -> bool:
+    return any((Path(folder) / name).exists() for name in (MODEL_FILE, LAST_FILE, OPTIONS_FILE))
+
 
 def check_free(out: PathLike | None) -> None:
-    if out is not None and any((Path(out) / name).exists() for name in (MODEL_FILE, LAST_FILE, HISTORY_FILE)):
-        raise FileError(Path(out), "already holds a run; choose another --out")
+    if out is not None and holds_run(out):
+        raise FileError(Path(out), "already holds a run; choose another --out, or go on with it by --resume")
+
+
+def read_saved(folder: Path) -> Saved | None:
+    """None if the run ended before its first save."""
+    if not (path := folder / LAST_FILE).exists():
+        return None
+    stored, metadata = read_tensors(path)
+    try:
+        progress = msgspec.json.decode(metadata["progress"], type=Progress)
+        average = Checkpoint(stored.spec, {name: stored.tensors.pop(name) for name in stored.spec.tensors})
+    except (KeyError, msgspec.MsgspecError):
+        raise FileError(path, "holds no state to resume from; give it as --model to train on from it") from None
+    return Saved(average, {name.removeprefix(RESUME_PREFIX): array for name, array in stored.tensors.items()}, progress)
 
 
 class RunFolder:
-    def __init__(self, out: PathLike | None) -> None:
-        check_free(out)
+    def __init__(self, out: PathLike | None, options: bytes, resume: bool) -> None:
         self.path = results_folder(out, "train")
         self.best: Scores | None = None
-        (self.path / HISTORY_FILE).touch(exist_ok=False)  # claims the folder against a run that starts beside us
+        if resume:
+            remove_drafts(self.path)
+            if (self.path / MODEL_FILE).exists():
+                self.best = _read_scores(self.path / MODEL_FILE)
+        else:
+            check_free(self.path)
+            (self.path / OPTIONS_FILE).touch(exist_ok=False)  # claims the folder against a run that starts beside us
+        with replacing(self.path / OPTIONS_FILE, durable=True) as draft:
+            draft.write_bytes(options)
 
-    def record(self, checkpoint: Checkpoint, scores: Scores, figures: dict[str, float]) -> None:
-        write_checkpoint(checkpoint, self.path / LAST_FILE)
-        with (self.path / HISTORY_FILE).open("a", newline="") as file:
-            row = {name: round(value, 5) for name, value in (figures | {"ap": scores.ap, "ap50": scores.ap50}).items()}
-            csv.writer(file).writerows([row.keys(), row.values()] if self.best is None else [row.values()])
-        if self.best is None or scores.ap >= self.best.ap:
-            with replacing(self.path / MODEL_FILE) as draft:
-                shutil.copyfile(self.path / LAST_FILE, draft)
+    def offer(self, checkpoint: Checkpoint, scores: Scores | None) -> None:
+        """Keep it as the run's model if it is the best so far. One that is not scored is only better than none."""
+        if self.best is None or (scores is not None and scores.ap >= self.best.ap):
+            metadata = spec_metadata(checkpoint.spec) | {"scores": msgspec.json.encode(scores).decode()}
+            write_tensors(checkpoint.tensors, metadata, self.path / MODEL_FILE)
             self.best = scores
+
+    def save(self, saved: Saved) -> None:
+        tensors = saved.average.tensors | {RESUME_PREFIX + name: array for name, array in saved.learner.items()}
+        metadata = spec_metadata(saved.average.spec) | {"progress": msgspec.json.encode(saved.progress).decode()}
+        write_tensors(tensors, metadata, self.path / LAST_FILE)
+        self.write_history(saved.progress.history)
+
+    def write_history(self, rows: tuple[dict[str, float], ...]) -> None:
+        if rows:
+            with replacing(self.path / HISTORY_FILE) as draft, draft.open("w", newline="") as file:
+                csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+
+    def chart(self, row: dict[str, float]) -> None:
+        """Add a row of the history for TensorBoard, if that is installed."""
+        if find_spec("tensorboard"):
+            from torch.utils.tensorboard import SummaryWriter
+
+            with SummaryWriter(self.path / "tensorboard") as writer:
+                for name, value in row.items():
+                    writer.add_scalar(name, value, row["step"])
 
     def release(self) -> None:
         """A run that saved nothing leaves its folder free for the next."""
-        if self.best is None:
-            (self.path / HISTORY_FILE).unlink()
+        if not any((self.path / name).exists() for name in (MODEL_FILE, LAST_FILE)):
+            (self.path / OPTIONS_FILE).unlink(missing_ok=True)
+
+
+def _read_scores(path: Path) -> Scores | None:
+    try:
+        return msgspec.json.decode(read_tensors(path)[1].get("scores", "null"), type=Scores | None)
+    except msgspec.MsgspecError as error:
+        raise FileError(path, f"is damaged: {error}") from None

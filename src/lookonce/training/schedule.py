@@ -1,14 +1,15 @@
-"""How far a run has come, the learning rate there, and when to validate."""
+"""How far a run has come, the learning rate there, and when to validate and save."""
 
 import math
-import time
+from dataclasses import dataclass
 
 _WARM_UP_STEPS = 100
 _WARM_UP_SHARE = 0.1  # a run too short for those steps warms up over this share of itself
 _FINAL_LR = 0.02
 _VALIDATIONS = 10
 _VALIDATION_SHARE = 0.05  # of a time budget, for one validation and also, roughly, for all before the last
-_EXIT_SECONDS = 1.5
+EXIT_SECONDS = 1.5
+SAVE_SECONDS = 120.0  # the most work that a killed run loses
 
 
 def lr_factor(step: int, progress: float) -> float:
@@ -17,49 +18,87 @@ def lr_factor(step: int, progress: float) -> float:
     return warm_up * (_FINAL_LR + (1 - _FINAL_LR) * (1 + math.cos(math.pi * progress)) / 2)
 
 
-class Schedule:
-    """Progress runs from 0 to 1 over `steps`, or until `deadline` less the time that finishing takes."""
+@dataclass(frozen=True)
+class Position:
+    """Where a run stands."""
 
-    def __init__(self, steps: int | None, deadline: float | None) -> None:
-        self.step = 0
-        self._steps, self._deadline = steps, deadline
-        self._start = self._last_tick = time.monotonic()
+    step: int = 0
+    pictures: int = 0  # drawn so far
+    by_time: float = 0.0  # progress
+    validated_at: float = 0.0  # progress
+    seconds: float = 0.0  # spent in all, in this and earlier commands
+    training_seconds: float = 0.0  # the part of those from the first step on
+
+
+class Schedule:
+    """Progress runs from 0 to 1 over `pictures`, or until `deadline` less the time that finishing takes.
+
+    It reads no clock. Given the same times, in the run's seconds, every member of a team decides alike.
+    """
+
+    def __init__(
+        self, pictures: int | None, deadline: float | None, now: float, start: Position, passes: float = 1
+    ) -> None:
+        """Finishing takes as long as `passes` validations."""
+        self._passes = passes
+        self.step, self.pictures = start.step, start.pictures
+        self._total, self._deadline, self._start = pictures, deadline, start
+        self._began = self._now = self._saved = now
         self._step_seconds = 0.0
         self._finish_seconds: float | None = None  # to validate and save, once that has been seen
-        self._validated_at = 0.0
-        self._by_time = 0.0
+        self._by_time = start.by_time
+        self._validated_at, self._validating = min(start.validated_at, self.progress), False
+
+    @property
+    def position(self) -> Position:
+        trained = self._start.training_seconds + self._now - self._began
+        return Position(self.step, self.pictures, self._by_time, self._validated_at, self._now, trained)
 
     @property
     def progress(self) -> float:
-        return min(1.0, max(self.step / self._steps if self._steps else 0, self._by_time))
+        return min(1.0, max(self.pictures / self._total if self._total else 0, self._by_time))
 
     @property
-    def validation_deadline(self) -> float:
-        """When the first validation must stop. The pictures that it reached are the ones that later ones score."""
+    def validation_seconds(self) -> float:
+        """How long the first validation may take. The pictures that it reached are the ones that later ones score."""
         if self._deadline is None or self._finish_seconds is not None:
             return math.inf
-        return time.monotonic() + max(2.0, 2 * _VALIDATION_SHARE * (self._deadline - self._start))
+        return max(2.0, 2 * _VALIDATION_SHARE * (self._deadline - self._began))
 
     @property
     def validation_due(self) -> bool:
         gap = 1 / _VALIDATIONS
         if self._deadline is not None and self._finish_seconds is not None:
-            gap = max(gap, self._finish_seconds / (_VALIDATION_SHARE * (self._deadline - self._start)))
+            gap = max(gap, self._finish_seconds / (_VALIDATION_SHARE * max(1, self._deadline - self._began)))
+        elif self._deadline is not None:  # the first one shows what finishing will take, so it comes early
+            return self.progress >= self._start.by_time + gap * (1 - self._start.by_time) or self.progress >= 1
         return self.progress >= 1 or self._validated_at + gap <= self.progress <= 1 - gap / 2
 
-    def stepped(self) -> None:
-        self.step += 1
-        self._step_seconds = self._tick()
+    @property
+    def save_due(self) -> bool:
+        return self._now > self._saved + SAVE_SECONDS
+
+    def stepped(self, pictures: int, now: float) -> None:
+        self.step, self.pictures, self._step_seconds = self.step + 1, self.pictures + pictures, now - self._now
+        self._tick(now)
 
     def validated(self) -> None:
-        self._finish_seconds = max(self._finish_seconds or 0, time.monotonic() - self._last_tick)
-        self._tick()
-        self._validated_at = self.progress
+        self._validated_at, self._validating = self.progress, True
 
-    def _tick(self) -> float:
-        now = time.monotonic()
-        elapsed, self._last_tick = now - self._last_tick, now
+    def saved(self, now: float) -> None:
+        if self._validating:
+            self._finish_seconds = max(self._finish_seconds or 0, now - self._now)
+        self._saved, self._validating = now, False
+        self._tick(now)
+
+    def _tick(self, now: float) -> None:
+        self._now = now
         if self._deadline is not None:
-            end = self._deadline - 1.3 * ((self._finish_seconds or 0) + self._step_seconds) - _EXIT_SECONDS
-            self._by_time = max(self._by_time, (now - self._start) / (end - self._start) if now < end else 1)
-        return elapsed
+            end = (
+                self._deadline
+                - (self._passes + 0.3) * (self._finish_seconds or 0)
+                - 1.3 * self._step_seconds
+                - EXIT_SECONDS
+            )
+            share = (now - self._began) / (end - self._began) if now < end else 1
+            self._by_time = max(self._by_time, 1 - (1 - share) * (1 - self._start.by_time))

@@ -36,14 +36,16 @@ def starting_spec(source: Checkpoint, classes: tuple[str, ...], samples: list[Sa
 
 def starting_model(source: Checkpoint, spec: ModelSpec) -> Model:
     model = Model(spec)
-    outputs = tuple(f"layers.{scale.position - 1}." for scale in spec.scales)
+    outputs = tuple(f"layers.{feed}." for scale in spec.scales for feed in scale.feeds)
     model.load_tensors({name: array for name, array in source.tensors.items() if not name.startswith(outputs)})
     if source.complete:
         matches = names.match(spec.classes, source.spec.classes)
         if spec.anchors == source.spec.anchors:
             model.load_tensors(_output_layers(source, model, matches))
         log.info("Fine-tuning: %d of the %d classes keep their trained outputs.", len(matches), len(spec.classes))
-    elif source.tensors and not spec.frozen_backbone:
+    elif spec.frozen_backbone:
+        model.load_tensors(_output_layers(source, model, {}))
+    elif source.tensors:
         log.info("Starting from a backbone: %d of %d arrays are loaded.", len(source.tensors), len(spec.tensors))
     return model
 
@@ -58,8 +60,12 @@ def _output_layers(source: Checkpoint, model: Model, matches: dict[int, int]) ->
             for row, (place, class_id) in enumerate(model.head.channel_roles(scale))
             if class_id is None or class_id in matches
         }
-        for name in fresh:
-            if name.startswith(f"layers.{scale.position - 1}."):
+        for name in source.tensors:
+            if int(name.split(".")[1]) in scale.feeds:
+                skipped = scale.layer.channels - len(fresh[name])  # a probe gives only the last channels
+                own = [row for row in rows if row >= skipped]
                 tensors[name] = fresh[name].copy()
-                tensors[name][list(rows)] = source.tensors[name][list(rows.values())]
+                tensors[name][[row - skipped for row in own]] = source.tensors[name][
+                    [rows[row] - skipped for row in own]
+                ]
     return tensors

@@ -9,7 +9,8 @@ from PIL import Image
 from lookonce import boxes
 from lookonce.boxes import Floats, Ints
 from lookonce.data.dataset import Sample
-from lookonce.evaluation.drawing import GREY, Mark, draw, label_marks, scale_colours
+from lookonce.drawing import GREY, Mark, draw, scale_colours
+from lookonce.evaluation.marks import label_marks
 from lookonce.images import read_image
 from lookonce.models.heads import Labels, head_for
 from lookonce.resize import Placement

@@ -7,13 +7,12 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count, islice
+from itertools import count
 
 import numpy as np
-import psutil
 import torch
 
 from lookonce import boxes
@@ -22,7 +21,8 @@ from lookonce.data.dataset import Sample
 from lookonce.errors import LookonceError
 from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
-from lookonce.training.batches import Batch, PictureStore
+from lookonce.team import ALONE, Team
+from lookonce.training.batches import Batch, PictureStore, Splits, shuffled_index
 from lookonce.training.features import FeatureCache
 from lookonce.training.mixing import Mixer, View
 from lookonce.training.plan import MAX_PASS_SHARE
@@ -30,45 +30,54 @@ from lookonce.training.plan import MAX_PASS_SHARE
 log = logging.getLogger(__name__)
 
 _MEMORY_SHARE = 0.45  # of what is free when training starts
-# Shares of the time: for the validation pictures, and the point at which no further view is begun.
-_VALIDATION_SHARE, _VIEWS_SHARE = 0.05, 0.4
+# Shares of the time at which no further picture is begun: to validate on, to test on, and as a second view.
+_VALIDATION_SHARE, _TEST_SHARE, _VIEWS_SHARE = 0.04, 0.07, 0.4
 _ENOUGH_VIEWS, _MAX_VIEWS_EACH = 2500, 32
 _EPOCHS_A_VIEW = 4  # a view that would be used less is not worth computing
 _AT_LEAST = 8  # pictures of each split, however short the time
 
+_Key = tuple[Sample, int]  # a picture, and which of its views
+
 
 class Views:
-    """View 0 of a picture is the picture. The others are augmented, and odd ones are mirrored."""
+    """View 0 of a picture is the picture. The others are augmented, and odd ones are mirrored.
+
+    Each member of a team has its own share of the pictures.
+    """
 
     def __init__(
-        self, model: Model, hardware: Hardware, limits: Augmentation | None, budget: float | None = None
+        self,
+        model: Model,
+        samples: list[Sample],
+        hardware: Hardware,
+        limits: Augmentation | None,
+        memory: float,
+        team: Team = ALONE,
     ) -> None:
-        budget = _MEMORY_SHARE * psutil.virtual_memory().available if budget is None else budget
-        self.features = FeatureCache(model, hardware, 0.85 * budget)
-        self.store = PictureStore(model.spec, 0.15 * budget)
-        self._limits, self._grid, self._dtype = limits, model.spec.shapes[1][1:], hardware.dtype
-        self._kept: dict[tuple[Sample, int], View] = {}
-        self._ready: list[tuple[Sample, int]] = []
+        self._cache = FeatureCache(model, hardware, 0.85 * _MEMORY_SHARE * memory)
+        self.features: FeatureCache | None = self._cache
+        self.store = PictureStore(model.spec, 0.15 * _MEMORY_SHARE * memory)
+        self.views: int | None = None
+        order = np.random.default_rng(0).permutation(len(samples))
+        self._samples = [
+            samples[index] for index in np.resize(order, max(len(order), team.size))[team.rank :: team.size]
+        ]
+        self._limits, self._grid, self._dtype, self._team = limits, model.spec.shapes[1][1:], hardware.dtype, team
+        self._kept: dict[_Key, View] = {}
+        self._ready: list[_Key] = []
 
     def prepare(
-        self,
-        train: list[Sample],
-        val: list[Sample],
-        deadline: float | None,
-        epochs: int | None,
-        report: Callable[[float], None],
-    ) -> list[Sample]:
-        """Run the backbone on as many views as `deadline` allows. Returns the validation pictures that it reached."""
-        start = time.monotonic()
-        seconds = math.inf if deadline is None else deadline - start
+        self, scored: Splits, seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
+    ) -> Splits:
+        """Run the backbone on as many views as the time allows."""
+        start, train = time.monotonic(), self._samples
         each = 1 if self._limits is None else int(np.clip(_ENOUGH_VIEWS / len(train), 2, _MAX_VIEWS_EACH))
         each = min(each, math.ceil(epochs / _EPOCHS_A_VIEW)) if epochs else each
-        order = [train[index] for index in np.random.default_rng(0).permutation(len(train))]
         with _one_core_each() as pool:
 
-            def run(keys: list[tuple[Sample, int]], share: float) -> list[tuple[Sample, int]]:
-                def reach(key: tuple[Sample, int]) -> bool:
-                    late = time.monotonic() > start + share * seconds or (key[1] > 0 and self.features.full)
+            def run(keys: list[_Key], share: float) -> list[_Key]:
+                def reach(key: _Key) -> bool:
+                    late = time.monotonic() > start + share * seconds or (key[1] > 0 and self._cache.exhausted)
                     return (not late or (key[1] == 0 and key in keys[:_AT_LEAST])) and self._view(*key) is not None
 
                 reached = []
@@ -77,26 +86,38 @@ class Views:
                     report(done / len(keys))
                 return reached
 
-            scored = [sample for sample, _ in run([(sample, 0) for sample in val], _VALIDATION_SHARE)]
-            self._ready = run([(sample, 0) for sample in order], MAX_PASS_SHARE)
+            # A resumed run has the views that it had, whose features are most likely still on disk.
+            shares = (_VALIDATION_SHARE, MAX_PASS_SHARE, _VIEWS_SHARE) if views is None else (1, 1, 1)
+            val, test = (
+                [sample for sample, _ in run([(sample, 0) for sample in split], share)]
+                for split, share in zip(scored, (shares[0], _TEST_SHARE), strict=True)
+            )
+            self._ready = run([(sample, 0) for sample in train][:views], shares[1])
             pictures = len(self._ready)
             if not pictures:
                 raise LookonceError("none of the training pictures can be decoded")
-            self._ready += run([(sample, view) for view in range(1, each) for sample, _ in self._ready], _VIEWS_SHARE)
-        took, counts = time.monotonic() - start, (len(self._ready), pictures, len(train), len(scored), len(val))
+            further = [(sample, view) for view in range(1, each) for sample, _ in self._ready]
+            self._ready += run(further[: views and views - pictures], shares[2])
+        self.views = len(self._ready)
+        took, counts = time.monotonic() - start, (self.views, pictures, len(train), len(val), len(scored[0]))
         log.info(
             "The backbone took %.0f s: %d views of %d of %d training pictures, and %d of %d to score.", took, *counts
         )
-        return scored
+        return val, test
 
-    def batches(self, size: int, seed: int) -> Iterator[Batch]:
-        rng = np.random.default_rng(seed)
-        sides = [boxes.sizes(s.objects.boxes) / s.size * self._grid[::-1] for s, view in self._ready if view == 0]
-        mixer = Mixer(np.concatenate(sides), self._grid[::-1], self._limits, self._dtype, rng)
-        order = (self._ready[index] for _ in count() for index in rng.permutation(len(self._ready)))
-        views = filter(None, (self._view(*key) for key in order))
-        for step in count():
-            yield mixer.batch(list(islice(views, size)), draws_a_view=step * size / len(self._ready))
+    def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
+        ready = self._ready
+        sides = [boxes.sizes(s.objects.boxes) / s.size * self._grid[::-1] for s, view in ready if view == 0]
+        mixer = Mixer(np.concatenate(sides), self._grid[::-1], self._limits, self._dtype)
+        for first in count(drawn // self._team.size, size):
+            keys = [ready[shuffled_index(draw, len(ready), seed)] for draw in range(first, first + size)]
+            views = [self._kept.get(key) for key in keys]
+            if None in views:
+                views = list(pool.map(self._view, *zip(*keys, strict=True)))
+            if None in views:
+                raise LookonceError("a training picture can no longer be read; restore it, and add --resume")
+            rng = np.random.default_rng([seed, 1, self._team.rank, first])
+            yield mixer.batch(list(filter(None, views)), first / len(ready), rng)
 
     def _view(self, sample: Sample, index: int) -> View | None:
         if (sample, index) in self._kept or (fitted := self.store.get(sample)) is None:
@@ -107,8 +128,8 @@ class Views:
             rng = np.random.default_rng([int(pixels[::8, ::8].sum()), index])
             limits = replace(self._limits, flip=float(self._limits.flip > 0 and index % 2))
             pixels, objects = augment(pixels, objects, limits, rng)
-        room = not self.features.full
-        view = View(pixels, self.features(pixels), objects)
+        room = not self._cache.full
+        view = View(pixels, self._cache(pixels), objects)
         if room:
             self._kept[sample, index] = view
         return view

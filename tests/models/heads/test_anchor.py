@@ -6,6 +6,7 @@ import torch
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.models.heads import head_for
 from lookonce.models.heads.anchor import AnchorLoss, assign
+from tests.doubles import kept
 from tests.samples import anchor_spec, labels, region_spec
 
 
@@ -62,12 +63,12 @@ def test_a_centre_on_an_edge_has_a_finite_paper_loss(box):
 
 def test_only_owned_anchors_are_used_and_a_shared_one_trains_both_scales():
     scales = anchor_spec(masks=((2, 3), (1, 2))).scales
-    assert assign(labels([(0, 0, 8, 8, 0)]), scales).row.tolist() == [8]  # 8×8 is unowned, so 16×8 takes it
-    assert assign(labels([(0, 0, 30, 30, 0)]), scales).row.tolist() == [0, 9]
+    assert kept(assign(labels([(0, 0, 8, 8, 0)]), scales)).row.tolist() == [8]  # 8×8 is unowned, so 16×8 takes it
+    assert kept(assign(labels([(0, 0, 30, 30, 0)]), scales)).row.tolist() == [0, 9]
 
 
 def test_of_two_boxes_for_one_predictor_the_better_fit_wins():
-    targets = assign(labels([(0, 0, 26, 26, 0), (0, 0, 31, 31, 1)], [(0, 0, 26, 26, 0)]), anchor_spec().scales)
+    targets = kept(assign(labels([(0, 0, 26, 26, 0), (0, 0, 31, 31, 1)], [(0, 0, 26, 26, 0)]), anchor_spec().scales))
     assert (targets.image.tolist(), targets.label.tolist()) == ([0, 1], [1, 0])
 
 

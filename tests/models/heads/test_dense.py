@@ -5,12 +5,13 @@ import torch
 
 from lookonce.models.heads import geometry, head_for
 from lookonce.models.heads.dense import DenseLoss, assign
+from tests.doubles import kept
 from tests.samples import dense_spec, labels
 
 
 def raw_output(batch, distance, size=64):
     """Every cell guesses a square that reaches `distance` pixels each way."""
-    raw = torch.zeros(batch, 10, size // 8, size // 8)
+    raw = torch.zeros(batch, 11, size // 8, size // 8)
     raw[:, :4] = log(distance / 8 + 0.5)
     return raw
 
@@ -25,7 +26,7 @@ def test_the_loss_by_hand():
     """Two images of 64 cells. The first has no object. The second has a 4×8 box in one cell, which guesses 8×8."""
     terms = head_for(dense_spec()).loss(raw_output(2, 4), labels([], [(10, 8, 14, 16, 1)]), DenseLoss(box=3))
     box = 3 * 0.5 * (1 - 0.5)  # weight × quality × (1 − GIoU); the total quality is under 1, so nothing divides it
-    expected = {"guess": box, "box": box, "class": 2 * 64 * 2 * log(2)}
+    expected = {"guess": box, "box": box, "object": 2 * 64 * log(2), "class": 0.5 * 2 * log(2)}
     assert {name: term.item() for name, term in terms.items()} == pytest.approx(expected, rel=1e-5)
 
 
@@ -45,6 +46,8 @@ def test_repeating_a_batch_leaves_the_loss_the_same():
 )
 def test_every_label_gets_a_cell_and_no_cell_gets_two(scene):
     boxes, scores = head_for(dense_spec(size=(512, 512))).decode(raw_output(1, 20, 512))
-    targets = assign(labels(scene), (geometry.cells_of(64, 64, "cpu") + 0.5) * 8, 8, boxes, scores.logit())
+    targets = kept(
+        assign(labels(scene), (geometry.cells_of(64, 64, "cpu") + 0.5) * 8, 8, boxes, scores[..., 0].logit())
+    )
     assert len(targets.label.unique()) == len(scene)
     assert len(targets.row.unique()) == len(targets.row)

@@ -3,6 +3,7 @@ import torch
 
 from lookonce.models.heads import head_for
 from lookonce.models.heads.grid import GridLoss, assign
+from tests.doubles import kept
 from tests.samples import grid_spec, labels
 
 
@@ -46,5 +47,5 @@ def test_zero_and_negative_sizes_are_pushed_up(root):
 
 
 def test_a_cell_keeps_its_largest_box():
-    targets = assign(labels([(0, 0, 8, 8, 0), (0, 0, 30, 20, 1), (40, 0, 60, 20, 0)]), 2, (64, 64))
+    targets = kept(assign(labels([(0, 0, 8, 8, 0), (0, 0, 30, 20, 1), (40, 0, 60, 20, 0)]), 2, (64, 64)))
     assert (targets.label.tolist(), targets.cell.tolist()) == ([1, 2], [[0, 0], [1, 0]])

@@ -23,7 +23,7 @@ from torch.nn.functional import logsigmoid, one_hot, softplus
 
 from lookonce.layers import Yolo
 from lookonce.models.heads import geometry
-from lookonce.models.heads.head import Head, Labels, Taught, Weight
+from lookonce.models.heads.head import Divisor, Head, Labels, Taught, Weight, at_least_one
 from lookonce.spec import Scale
 
 _MAX_LOG_RATIO = 20.0  # keeps a wild early prediction, and its area, finite
@@ -55,38 +55,40 @@ class Predictors(NamedTuple):
 
 
 class Targets(NamedTuple):
-    """One row for each predictor that is responsible for a label."""
+    """One row for each pair of a label and an anchor."""
 
     image: Tensor  # [T]
     label: Tensor  # [T]
-    row: Tensor  # [T], which of the N predictors
+    row: Tensor  # [T], which of the N predictors has that anchor in the cell that holds the label's centre
     offset: Tensor  # [T, 2]
     log_ratio: Tensor  # [T, 2]
+    kept: Tensor  # [T], whether that predictor is responsible for the label
 
 
 def assign(labels: Labels, scales: list[Scale]) -> Targets:
     """Give each label to the anchor most like it in shape, in the cell that holds its centre."""
-    image, label = labels.wanted.nonzero(as_tuple=True)
-    centre, size = geometry.centre_and_size(labels.boxes[image, label])
-    owned = size.new_tensor([anchor for scale in scales for anchor in scale.anchors])
-    overlap = size[:, None].minimum(owned).prod(-1)
-    shape_iou, best = (overlap / (size[:, None].prod(-1) + owned.prod(-1) - overlap)).max(1)
-
-    parts, first_row = [], 0
+    table, predictors = [], 0
     for scale in scales:
-        anchors = size.new_tensor(scale.anchors)
-        # Anchors are compared by value, because two scales' masks may hold the same one.
-        box, slot = (owned[best, None] == anchors).all(-1).nonzero(as_tuple=True)
-        grid = size.new_tensor([scale.columns, scale.rows])
-        cell, offset = geometry.locate(centre[box], size.new_tensor(scale.stride), grid)
-        row = first_row + (cell[:, 1] * scale.columns + cell[:, 0]) * scale.boxes + slot
-        parts.append((box, row, offset, (size[box] / anchors[slot]).log()))
-        first_row += scale.rows * scale.columns * scale.boxes
-    box, row, offset, log_ratio = map(torch.cat, zip(*parts, strict=True))
+        for slot, anchor in enumerate(scale.anchors):
+            table.append((anchor, scale.stride, (scale.columns, scale.rows), (predictors + slot, scale.boxes)))
+        predictors += scale.rows * scale.columns * scale.boxes
+    anchors, stride, grid, layout = geometry.constant(tuple(table), labels.boxes.device).unbind(1)  # each [A, 2]
+    first_row, in_a_cell = layout.long().unbind(1)
+
+    image, label = labels.wanted
+    centre, size = geometry.centre_and_size(labels.boxes[image, label, None])  # each [labels, 1, 2]
+    overlap = size.minimum(anchors).prod(-1)
+    shape_iou, best = (overlap / (size.prod(-1) + anchors.prod(-1) - overlap)).max(1, keepdim=True)
+    # Anchors are compared by value, because two scales' masks may hold the same one.
+    wants = (anchors[best] == anchors).all(-1)  # [labels, A]
+    cell, offset = geometry.locate(centre, stride, grid)
+    row = first_row + (cell[..., 1] * grid[:, 0].long() + cell[..., 0]) * in_a_cell
 
     # A predictor can learn one box. Of two that want it, the one more like its anchor wins.
-    kept = geometry.first_of_each(image[box] * first_row + row, shape_iou[box])
-    return Targets(image[box[kept]], label[box[kept]], row[kept], offset[kept], log_ratio[kept])
+    image, label = (each[:, None].expand_as(row) for each in (image, label))
+    wins = geometry.first_of_each((image * predictors + row).flatten(), (wants * shape_iou).flatten())
+    columns = image, label, row, offset, (size / anchors).log(), wants & wins.view_as(wants)
+    return Targets(*(column.flatten(0, 1) for column in columns))
 
 
 class AnchorHead(Head[list[Tensor], AnchorLoss]):
@@ -103,14 +105,17 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
         boxes = self._predictors(self._scales(raw), offset.device).boxes(offset, log_ratio)
         return boxes, objectness.sigmoid()[..., None] * self.class_probabilities(classes)
 
-    def loss(self, raw: list[Tensor], labels: Labels, settings: AnchorLoss) -> dict[str, Tensor]:
+    def loss(
+        self, raw: list[Tensor], labels: Labels, settings: AnchorLoss, divisor: Divisor = at_least_one
+    ) -> dict[str, Tensor]:
         offset, log_ratio, objectness, classes = self._split(raw)
         scales = self._scales(raw)
         predictors, targets = self._predictors(scales, offset.device), assign(labels, scales)
-        chosen = targets.image, targets.row
+        chosen, kept = (targets.image, targets.row), targets.kept
 
         if settings.box_loss == "paper":
-            box = (offset[chosen] - targets.offset).square() + (log_ratio[chosen] - targets.log_ratio).square()
+            errors = offset[chosen] - targets.offset, log_ratio[chosen] - targets.log_ratio
+            box = torch.cat(errors, -1).square().sum(-1)
         else:
             predicted = predictors.at(targets.row).boxes(offset[chosen], log_ratio[chosen])
             box = 1 - geometry.distance_iou(predicted, labels.boxes[targets.image, targets.label])
@@ -119,30 +124,31 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
 
         background = _best_iou(predictors.boxes(offset.detach(), log_ratio.detach()), labels) <= settings.ignore
         background &= ~geometry.under_ignored(predictors.cell, predictors.stride, labels)
-        background[chosen] = False
+        background &= geometry.spread(kept, objectness.shape, targets.image * objectness.shape[1] + targets.row) == 0
 
+        class_ids = labels.class_ids[targets.image, targets.label]
         # softplus(x) is the cross-entropy of logit x with a target of 0, and softplus(-x) with a target of 1.
         terms = {
-            "box": settings.box * box.sum(),
-            "object": settings.object * softplus(-objectness[chosen]).sum(),
-            "no_object": settings.no_object * (softplus(objectness) * background).sum(),
-            "class": settings.classification
-            * self.class_loss(classes[chosen], labels.class_ids[targets.image, targets.label]),
+            "box": settings.box * kept * box,
+            "object": settings.object * kept * softplus(-objectness[chosen]),
+            "no_object": settings.no_object * background * softplus(objectness),
+            "class": settings.classification * kept * self.class_loss(classes[chosen], class_ids),
         }
-        return {name: term / len(objectness) for name, term in terms.items()}
+        return {name: term.sum() / len(objectness) for name, term in terms.items()}
 
     def class_probabilities(self, logits: Tensor) -> Tensor:
         """Each class is its own yes-or-no question, so one box can be both a woman and a person."""
         return logits.sigmoid()
 
     def class_loss(self, logits: Tensor, class_ids: Tensor) -> Tensor:
-        return cross_entropy(logits, one_hot(class_ids, logits.shape[-1]).float(), reduction="sum")
+        return cross_entropy(logits, one_hot(class_ids, logits.shape[-1]).float(), reduction="none").sum(-1)
 
     def taught(self, labels: Labels) -> Taught:
         targets = assign(labels, self.spec.scales)
         chosen = self._predictors(self.spec.scales, labels.boxes.device).at(targets.row)
         cells = geometry.corners((chosen.cell + 0.5) * chosen.stride, chosen.stride)
-        return Taught(targets.image, targets.label, chosen.boxes(targets.offset, targets.log_ratio), cells)
+        columns = targets.image, targets.label, chosen.boxes(targets.offset, targets.log_ratio), cells
+        return Taught(*(column[targets.kept] for column in columns))
 
     def initial_bias(self, scale: Scale) -> Tensor:
         """Expect a few objects and equally likely classes, so that background does not swamp the early steps."""
@@ -165,7 +171,8 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
         parts = []
         for scale in scales:
             cell = geometry.cells_of(scale.rows, scale.columns, device)[:, None]
-            fields = torch.broadcast_tensors(cell, cell.new_tensor(scale.stride), cell.new_tensor(scale.anchors))
+            stride, anchors = geometry.constant(scale.stride, device), geometry.constant(scale.anchors, device)
+            fields = torch.broadcast_tensors(cell, stride, anchors)
             parts.append([field.reshape(-1, 2) for field in fields])
         return Predictors(*map(torch.cat, zip(*parts, strict=True)))
 

@@ -1,5 +1,8 @@
 """Box arithmetic that the heads share. Boxes are x1, y1, x2, y2, and all arguments broadcast."""
 
+from collections.abc import Hashable
+from functools import cache
+
 import torch
 from torch import Tensor
 
@@ -51,15 +54,28 @@ def locate(centre: Tensor, stride: Tensor, grid: Tensor) -> tuple[Tensor, Tensor
 
 
 def first_of_each(keys: Tensor, priority: Tensor) -> Tensor:
-    """Indices that keep one item for each distinct key: the one with the highest priority."""
+    """A mask that keeps one item for each distinct key: the one with the highest priority."""
     order = priority.argsort(descending=True, stable=True)
     order = order[keys[order].argsort(stable=True)]
-    return order[keys[order].diff(prepend=keys.new_tensor([-1])) != 0]
+    first = keys[order].diff(prepend=keys.new_full((1,), -1)) != 0
+    return first.scatter(0, order, first)
+
+
+def spread(values: Tensor, shape: torch.Size, index: Tensor) -> Tensor:
+    """Zeros of that shape, with each of `values` added at its flat `index`."""
+    return torch.zeros(shape, device=values.device).flatten().index_add_(0, index, values.float()).view(shape)
 
 
 def under_ignored(cell: Tensor, stride: Tensor, labels: Labels) -> Tensor:
     """[B, N]: whether each cell [N, 2] lies under a crowd or a difficult object, or holds its centre."""
-    image, label = labels.ignored.nonzero(as_tuple=True)
+    image, label = labels.ignored
     centre, size = centre_and_size(labels.boxes[image, label, None])
     under = (((cell + 0.5) * stride - centre).abs() <= size.maximum(stride) / 2).all(-1)
     return cell.new_zeros(len(labels.boxes), len(cell)).index_add_(0, image, under.float()) > 0
+
+
+@cache
+def constant(values: Hashable, device: torch.device) -> Tensor:
+    """Numbers as a float tensor. It is made once, because each copy to a GPU makes the host wait."""
+    with torch.inference_mode(False):  # training may use it later
+        return torch.tensor(values, dtype=torch.float32, device=device)

@@ -18,7 +18,7 @@ from torch.nn.functional import one_hot
 
 from lookonce.layers import Detection
 from lookonce.models.heads import geometry
-from lookonce.models.heads.head import Head, Labels, Taught, Weight
+from lookonce.models.heads.head import Divisor, Head, Labels, Taught, Weight, at_least_one
 from lookonce.spec import ModelSpec, Scale
 
 
@@ -32,23 +32,24 @@ class GridLoss:
 
 
 class Targets(NamedTuple):
-    """One row for each cell that holds an object's centre."""
+    """One row for each label."""
 
     image: Tensor  # [T]
     label: Tensor  # [T]
     cell: Tensor  # [T, 2] as column, row
     offset: Tensor  # [T, 2], in cells
     size: Tensor  # [T, 2], as fractions of the image
+    kept: Tensor  # [T], whether the cell learns this label
 
 
 def assign(labels: Labels, side: int, image_size: tuple[int, int]) -> Targets:
     """Give each label to the cell that holds its centre. A cell has one class, so it keeps only its largest box."""
-    image, label = labels.wanted.nonzero(as_tuple=True)
+    image, label = labels.wanted
     centre, size = geometry.centre_and_size(labels.boxes[image, label])
-    extent = size.new_tensor(image_size)
-    cell, offset = geometry.locate(centre, extent / side, size.new_tensor(side))
+    extent = geometry.constant(image_size, size.device)
+    cell, offset = geometry.locate(centre, extent / side, geometry.constant(side, size.device))
     kept = geometry.first_of_each((image * side + cell[:, 1]) * side + cell[:, 0], size.prod(-1))
-    return Targets(image[kept], label[kept], cell[kept], offset[kept], size[kept] / extent)
+    return Targets(image, label, cell, offset, size / extent, kept)
 
 
 class GridHead(Head[Tensor, GridLoss]):
@@ -79,7 +80,9 @@ class GridHead(Head[Tensor, GridLoss]):
         scores = confidence[..., None] * classes[:, :, None]
         return self._boxes(cell, offset, self._size(root)).flatten(1, 2), scores.flatten(1, 2)
 
-    def loss(self, raw: Tensor, labels: Labels, settings: GridLoss) -> dict[str, Tensor]:
+    def loss(
+        self, raw: Tensor, labels: Labels, settings: GridLoss, divisor: Divisor = at_least_one
+    ) -> dict[str, Tensor]:
         classes, confidence, offset, root = self._split(raw)
         side = self.layer.side
         targets = assign(labels, side, self.spec.size)
@@ -94,21 +97,22 @@ class GridHead(Head[Tensor, GridLoss]):
             responsible = torch.where(overlap.amax(1) > 0, overlap.argmax(1), distance.argmin(1))
         chosen = *cell, responsible
 
-        background = torch.ones_like(confidence)
-        stride = truth.new_tensor(self.spec.scales[0].stride)
-        background[geometry.under_ignored(geometry.cells_of(side, side, raw.device), stride, labels)] = 0
-        background[chosen] = 0
+        flat = (cell[0] * side * side + cell[1]) * self.layer.num + responsible
+        background = geometry.spread(targets.kept, confidence.shape, flat) == 0
+        stride = geometry.constant(self.spec.scales[0].stride, raw.device)
+        background &= ~geometry.under_ignored(geometry.cells_of(side, side, raw.device), stride, labels)[..., None]
 
         # The network predicts √w and √h itself. No root is taken of its output, so the gradient is always finite.
         true_root = targets.size.sqrt() if self.layer.sqrt else targets.size
         true_confidence = overlap.amax(1) if settings.iou_confidence else 1
         true_classes = one_hot(labels.class_ids[targets.image, targets.label], self.layer.classes)
+        kept = targets.kept[:, None]
         terms = {
-            "centre": settings.box * (offset[chosen] - targets.offset).square(),
-            "size": settings.box * (root[chosen] - true_root).square(),
-            "object": settings.object * (confidence[chosen] - true_confidence).square(),
+            "centre": settings.box * kept * (offset[chosen] - targets.offset).square(),
+            "size": settings.box * kept * (root[chosen] - true_root).square(),
+            "object": settings.object * targets.kept * (confidence[chosen] - true_confidence).square(),
             "no_object": settings.no_object * background * confidence.square(),
-            "class": settings.classification * (classes[cell] - true_classes).square(),
+            "class": settings.classification * kept * (classes[cell] - true_classes).square(),
         }
         return {name: term.sum() / len(raw) for name, term in terms.items()}
 
@@ -116,7 +120,8 @@ class GridHead(Head[Tensor, GridLoss]):
         targets = assign(labels, self.layer.side, self.spec.size)
         half = torch.full_like(targets.offset, 0.5)
         cells = self._boxes(targets.cell, half, 2 * half / self.layer.side)
-        return Taught(targets.image, targets.label, self._boxes(targets.cell, targets.offset, targets.size), cells)
+        columns = targets.image, targets.label, self._boxes(targets.cell, targets.offset, targets.size), cells
+        return Taught(*(column[targets.kept] for column in columns))
 
     def initial_bias(self, scale: Scale) -> Tensor:
         """Boxes start in the middle of their cell, from small to large so that the B predictors can specialise."""
@@ -141,5 +146,5 @@ class GridHead(Head[Tensor, GridLoss]):
 
     def _boxes(self, cell: Tensor, offset: Tensor, size: Tensor) -> Tensor:
         """Offsets are in cells and sizes in images. Both become pixels here, before any IoU is taken."""
-        extent = offset.new_tensor(self.spec.size)
+        extent = geometry.constant(self.spec.size, offset.device)
         return geometry.corners((cell + offset) / self.layer.side * extent, size * extent)

@@ -1,9 +1,10 @@
 """What every head does, and the labels that it is given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Annotated, ClassVar, Generic, NamedTuple, Self, TypeVar
 
+import numpy as np
 import torch
 from msgspec import Meta
 from torch import Tensor, nn
@@ -15,6 +16,7 @@ from lookonce.spec import ModelSpec, Scale
 
 Raw = TypeVar("Raw")
 Settings = TypeVar("Settings")
+Divisor = Callable[[Tensor], Tensor]
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
 
 
@@ -23,22 +25,22 @@ class Labels(NamedTuple):
 
     boxes: Tensor  # [B, M, 4] as x1, y1, x2, y2 in input pixels
     class_ids: Tensor  # [B, M]
-    wanted: Tensor  # [B, M], true for an object to be found
-    ignored: Tensor  # [B, M], true for a crowd or a difficult object; padding is false in both
+    wanted: Tensor  # [2, T]: the image and the label of each object to be found
+    ignored: Tensor  # [2, I]: the same for each crowd or difficult object
 
     @classmethod
     def of(cls, images: Sequence[Objects]) -> Self:
         shape = len(images), max(1, *map(len, images))
-        flags = torch.zeros(shape, dtype=torch.bool)
-        labels = cls(torch.zeros(*shape, 4), torch.zeros(shape, dtype=torch.long), flags, flags.clone())
+        padded: list[np.ndarray] = [np.zeros((*shape, 4), np.float32), *np.zeros((3, *shape), np.int64)]
         for index, objects in enumerate(images):
             columns = objects.boxes, objects.class_ids, ~objects.ignored, objects.ignored
-            for tensor, array in zip(labels, columns, strict=True):
-                tensor.numpy()[index, : len(objects)] = array
-        return labels
+            for array, column in zip(padded, columns, strict=True):
+                array[index, : len(objects)] = column
+        return cls(*map(torch.from_numpy, (*padded[:2], *(np.array(flags.nonzero()) for flags in padded[2:]))))
 
-    def to(self, device: torch.device) -> "Labels":
-        return Labels(*(tensor.to(device) for tensor in self))
+
+def at_least_one(count: Tensor) -> Tensor:
+    return count.clamp(min=1)
 
 
 class Taught(NamedTuple):
@@ -71,8 +73,12 @@ class Head(nn.Module, ABC, Generic[Raw, Settings]):
         """Float32 boxes [B, N, 4] in input pixels and scores [B, N, C]. Rows go by scale, then cell, then box."""
 
     @abstractmethod
-    def loss(self, raw: Raw, labels: Labels, settings: Settings) -> dict[str, Tensor]:
-        """The weighted terms. Their sum is what training lowers."""
+    def loss(self, raw: Raw, labels: Labels, settings: Settings, divisor: Divisor = at_least_one) -> dict[str, Tensor]:
+        """The weighted terms. Their sum is what training lowers.
+
+        No tensor's shape may depend on a prediction, because the host would have to wait for a GPU to learn it. A loss
+        that is a mean over targets divides by `divisor(their count)`, which takes in other processes' batches.
+        """
 
     @abstractmethod
     def taught(self, labels: Labels) -> Taught:

@@ -15,4 +15,4 @@ class RegionHead(AnchorHead):
         return logits.softmax(-1)
 
     def class_loss(self, logits: Tensor, class_ids: Tensor) -> Tensor:
-        return cross_entropy(logits, class_ids, reduction="sum")
+        return cross_entropy(logits, class_ids, reduction="none")

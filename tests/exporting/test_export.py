@@ -10,11 +10,11 @@ def test_an_exported_model_finds_the_same(trained, shapes):
     cfg, weights, _ = files = lookonce.export(trained.model, "darknet", "out/mine.weights")
     assert files == [Path("out/mine.cfg"), Path("out/mine.weights"), Path("out/mine.names")]
     picture = shapes / "images/val/0000.jpg"
-    assert lookonce.load(weights)(picture).to_dict() == lookonce.load(trained.model)(picture).to_dict()
+    assert lookonce.load(weights)(picture, 0.1).to_dict() == lookonce.load(trained.model)(picture, 0.1).to_dict()
     assert "learning_rate=0.001" in cfg.read_text()
 
 
 def test_an_export_overwrites_nothing(trained):
-    _, weights, _ = lookonce.export(trained.model, out="out")
+    _, weights, _ = lookonce.export(trained.model, "darknet", "out")
     with pytest.raises(LookonceError, match="exists already"):
-        lookonce.export(weights, out="out")
+        lookonce.export(weights, "darknet", "out")

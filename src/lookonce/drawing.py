@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from lookonce.data.dataset import Objects
-from lookonce.detections import Detections
-from lookonce.evaluation.fonts import font_for
-from lookonce.files import unused
+from lookonce.files import replacing, unused
+from lookonce.fonts import font_for
 from lookonce.images import Pixels
 from lookonce.spec import ModelSpec
 
@@ -42,24 +40,6 @@ def scale_colours(spec: ModelSpec) -> dict[int, tuple[str, Colour]]:
     return {size: palette[rank % len(palette)] for rank, size in enumerate(sizes)}
 
 
-def detection_marks(found: Detections, by_scale: ModelSpec | None = None) -> list[Mark]:
-    """Coloured by class, or by the scales of the model `by_scale`. The best comes last, to be drawn on top."""
-    if by_scale is None:
-        colours = list(map(class_colour, found.class_ids.tolist()))
-    else:
-        legend = scale_colours(by_scale)
-        colours = [legend[stride][1] for stride in found.strides.tolist()]
-    notes = [f" {score:.2f}" for score in found.scores]
-    return list(map(Mark, found.boxes.tolist(), colours, found.names, notes))[::-1]
-
-
-def label_marks(objects: Objects, classes: tuple[str, ...]) -> list[Mark]:
-    return [
-        Mark(box, GREY, classes[index], " (ignored)") if ignored else Mark(box, class_colour(index), classes[index])
-        for box, index, ignored in zip(objects.boxes.tolist(), objects.class_ids.tolist(), objects.ignored, strict=True)
-    ]
-
-
 def draw(pixels: Pixels, marks: Iterable[Mark], lines: Iterable[list[float]] = ()) -> Image.Image:
     """`lines` are thin guides from x1, y1 to x2, y2."""
     picture = Image.fromarray(pixels)
@@ -87,5 +67,6 @@ def draw(pixels: Pixels, marks: Iterable[Mark], lines: Iterable[list[float]] = (
 def save_picture(picture: Image.Image, source: Path, folder: Path) -> Path:
     """Save under the source's name, numbered if that is taken, so that nothing is overwritten."""
     path = unused(folder / f"{source.stem}.jpg")
-    picture.save(path, quality=90)
+    with replacing(path) as draft:
+        picture.save(draft, quality=90)
     return path

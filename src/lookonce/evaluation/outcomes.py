@@ -1,0 +1,115 @@
+"""Which detections are right and which labels are found, at an IoU of 0.5, and the threshold that balances the two."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from lookonce import boxes
+from lookonce.boxes import Flags, Floats, Ints
+from lookonce.data.dataset import Sample
+from lookonce.detections import Detections
+
+MATCHING_IOU = 0.5
+ENOUGH_BOXES = 50  # to choose a threshold by
+_THRESHOLDS = np.arange(2, 96) / 100
+_NEARLY_BEST = 0.99
+
+
+class Rates(NamedTuple):
+    precision: float
+    recall: float
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.precision * self.recall / max(self.precision + self.recall, 1e-9)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Of one picture. Detections on crowds and difficult objects are left out, as those labels are."""
+
+    sample: Sample
+    found: Detections
+    right: Flags  # for each detection
+    found_at: Floats  # for each label that is not ignored, the score of the detection that finds it, or 0
+
+    @classmethod
+    def of(cls, sample: Sample, found: Detections) -> Self:
+        found, objects = found[found.scores > _THRESHOLDS[0]], sample.objects
+        same = found.class_ids[:, None] == objects.class_ids
+        overlap, area = boxes.iou(found.boxes, objects.boxes), boxes.areas(found.boxes)[:, None]
+        partner = _greedy((overlap * same)[:, ~objects.ignored])
+        inside = overlap * (area + boxes.areas(objects.boxes)) / (1 + overlap) >= MATCHING_IOU * area
+        counted = (partner >= 0) | ~(inside & same & objects.ignored).any(1)
+        found_at = np.zeros(np.count_nonzero(~objects.ignored), np.float32)
+        found_at[partner[partner >= 0]] = found.scores[partner >= 0]
+        return cls(sample, found[counted], partner[counted] >= 0, found_at)
+
+    @property
+    def label_classes(self) -> Ints:
+        return self.sample.objects.class_ids[~self.sample.objects.ignored]
+
+    def missed(self, conf: float) -> tuple[Floats, Ints]:
+        """Boxes and classes of the labels that are not found."""
+        objects = self.sample.objects[~self.sample.objects.ignored][self.found_at <= conf]
+        return objects.boxes, objects.class_ids
+
+    def false_alarms(self, conf: float) -> Detections:
+        return self.found[~self.right & (self.found.scores > conf)]
+
+
+def rates(outcomes: list[Outcome], conf: float, classes: int) -> tuple[Rates, list[Rates]]:
+    """Over all boxes, and for each class."""
+    reported, right, labels = (np.zeros(classes, np.int64) for _ in range(3))
+    for each in outcomes:
+        above = each.found.scores > conf
+        np.add.at(reported, each.found.class_ids[above], 1)
+        np.add.at(right, each.found.class_ids[above & each.right], 1)
+        np.add.at(labels, each.label_classes, 1)
+    counts = np.column_stack([right, reported, labels])
+    rows = [counts.sum(0).tolist(), *counts.tolist()]
+    overall, *by_class = (Rates(hits / max(said, 1), hits / max(true, 1)) for hits, said, true in rows)
+    return overall, by_class
+
+
+def rates_by_threshold(outcomes: list[Outcome]) -> dict[float, Rates]:
+    scores = np.concatenate([each.found.scores for each in outcomes])
+    hits, labels = scores[np.concatenate([each.right for each in outcomes])], sum(len(e.found_at) for e in outcomes)
+    counts = ((np.count_nonzero(hits > conf), np.count_nonzero(scores > conf)) for conf in _THRESHOLDS)
+    return {
+        conf: Rates(right / max(said, 1), right / max(labels, 1))
+        for conf, (right, said) in zip(_THRESHOLDS.tolist(), counts, strict=True)
+    }
+
+
+def best_threshold(outcomes: list[Outcome]) -> float | None:
+    """The middle of the thresholds with nearly the best F1, or None if there are too few boxes to tell."""
+    f1 = np.array([each.f1 for each in rates_by_threshold(outcomes).values()])
+    if sum(len(each.found_at) for each in outcomes) < ENOUGH_BOXES or not f1.any():
+        return None
+    good = _THRESHOLDS[f1 >= _NEARLY_BEST * f1.max()]
+    return float(good[len(good) // 2])
+
+
+def confusion(outcomes: list[Outcome], conf: float, classes: int) -> dict[tuple[int, int], int]:
+    """Counts by labelled and detected class. The class number `classes` stands for nothing."""
+    pairs = []
+    for each in outcomes:
+        (missed, missed_classes), alarms = each.missed(conf), each.false_alarms(conf)
+        partner = _greedy(boxes.iou(alarms.boxes, missed))
+        pairs += [(index, index) for index in each.label_classes[each.found_at > conf].tolist()]
+        pairs += zip(np.append(missed_classes, classes)[partner].tolist(), alarms.class_ids.tolist(), strict=True)
+        pairs += [(index, classes) for index in np.delete(missed_classes, partner[partner >= 0]).tolist()]
+    return Counter(pairs)
+
+
+def _greedy(overlap: Floats) -> Ints:
+    """Each detection, best first, takes the free label that it overlaps most. Returns its label, or -1."""
+    partner, free = np.full(len(overlap), -1), np.ones(overlap.shape[1], bool)
+    for row in np.flatnonzero((overlap >= MATCHING_IOU).any(1)):
+        if (options := overlap[row] * free).max() >= MATCHING_IOU:
+            partner[row] = options.argmax()
+            free[partner[row]] = False
+    return partner

@@ -1,0 +1,1 @@
+"""Writing a model in other programs' formats, and checking what was written."""

@@ -1,0 +1,78 @@
+"""Quantising an exported graph to 8 bits on a user's pictures, and measuring what that costs."""
+
+import contextlib
+import io
+import logging
+import random
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from lookonce.data.dataset import Dataset
+from lookonce.data.reading import load_dataset
+from lookonce.data.splits import scoring_samples, training_samples
+from lookonce.errors import FileError, LookonceError
+from lookonce.evaluation.scoring import Scores, evaluate, match_classes
+from lookonce.files import PathLike
+from lookonce.images import Pixels
+from lookonce.inference.detector import Detector
+from lookonce.inference.exported import Exported, as_images
+from lookonce.inference.loading import open_engine
+from lookonce.resize import fit
+from lookonce.spec import ModelSpec
+
+log = logging.getLogger(__name__)
+
+_CALIBRATION_PICTURES, _SCORED_PICTURES = 128, 500
+_NOTABLE_LOSS = 0.02  # of AP
+
+
+class Calibration:
+    def __init__(self, data: Dataset | PathLike, spec: ModelSpec, batch: int) -> None:
+        if not (find_spec("nncf") and find_spec("onnxruntime")):
+            raise LookonceError("--int8 needs NNCF and ONNX Runtime; run: pip install nncf onnxruntime")
+        dataset = load_dataset(data)
+        match_classes(spec.classes, dataset.classes, quiet=True)
+        scored = _some(scoring_samples(dataset, None, spec.trained_on), _SCORED_PICTURES)
+        self._scored = Dataset(dataset.format, dataset.classes, {"val": scored}, [])
+        taken = {sample.image for sample in scored}
+        others = [s for s in training_samples(dataset) if s.image not in taken] if dataset.trainable else []
+        self._pixels: list[Pixels] = []
+        for sample in _some(others or scored, _CALIBRATION_PICTURES):
+            with contextlib.suppress(FileError):  # a few pictures fewer calibrate as well
+                self._pixels.append(fit(sample.image, spec).pixels)
+        self._spec, self._batch = spec, batch
+
+    def quantise(self, graph: Any) -> Any:
+        """`graph` is ONNX's or OpenVINO's. Only the network's layers change, and the box arithmetic stays float32."""
+        import nncf
+
+        nncf.set_log_level(logging.ERROR)
+        log.info("Calibrating on %d pictures.", len(self._pixels))
+        count, pixels = -(-len(self._pixels) // self._batch), np.stack(self._pixels)
+        batches = np.resize(pixels, (count, self._batch, *pixels.shape[1:]))
+        with contextlib.redirect_stdout(io.StringIO()):  # its progress bars
+            return nncf.quantize(
+                graph,
+                nncf.Dataset(list(batches), lambda batch: {"images": as_images(batch)}),
+                preset=nncf.QuantizationPreset.MIXED,
+                subset_size=count,
+                model_type=nncf.ModelType.TRANSFORMER if self._spec.frozen_backbone else None,
+                ignored_scope=nncf.IgnoredScope(patterns=[r"^(?!/model/layers\.|images)"], validate=False),
+            )
+
+    def score(self, exported: Exported) -> Scores:
+        return evaluate(Detector(exported.spec, open_engine(exported), quiet=True), self._scored, split="val")
+
+    def report(self, before: Scores, exported: Exported) -> None:
+        after = self.score(exported)
+        log.log(
+            logging.WARNING if before.ap - after.ap > _NOTABLE_LOSS else logging.INFO,
+            "On %d pictures, AP is %.3f before int8 and %.3f after; AP50 is %.3f and %.3f.",
+            *(after.images, before.ap, after.ap, before.ap50, after.ap50),
+        )
+
+
+def _some(samples: list[Any], count: int) -> list[Any]:
+    return random.Random(0).sample(samples, min(count, len(samples)))

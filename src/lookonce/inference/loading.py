@@ -1,0 +1,99 @@
+"""`lookonce.load`: from a model's name or file to a detector on the best engine."""
+
+import ctypes
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.util import find_spec
+
+from lookonce.catalogue import READY_MODEL, ModelChoice, open_model, summary, with_overrides
+from lookonce.checkpoint import Checkpoint
+from lookonce.errors import FileError, LookonceError
+from lookonce.files import PathLike
+from lookonce.inference.detector import Detector
+from lookonce.inference.engine import Engine
+from lookonce.inference.exported import Exported, find_export, read_export
+from lookonce.settings import check_precision, parse_size
+
+log = logging.getLogger(__name__)
+
+_ENGINES = "openvino", "onnxruntime", "torch"  # each is its module's name; the fastest on a CPU comes first
+_OTHER_NAMES = {"pytorch": "torch", "onnx": "onnxruntime", "ort": "onnxruntime"}
+
+
+def load(
+    model: PathLike = READY_MODEL,
+    *,
+    weights: PathLike | None = None,
+    cfg: PathLike | None = None,
+    names: PathLike | None = None,
+    size: int | str | tuple[int, int] | None = None,
+    resize: str | None = None,
+    nms: str | None = None,
+    iou: float | None = None,
+    settings: Mapping[str, object] | None = None,
+    engine: str | None = None,
+    device: str | None = None,
+    precision: str | None = None,
+) -> Detector:
+    """Open a checkpoint, a run folder, an export or Darknet files. The options are those of `lookonce predict`."""
+    source = _open(ModelChoice(model, weights, cfg, names, size, resize, nms, iou, settings or {}))
+    detector = Detector(source.spec, open_engine(source, engine, device, precision))
+    log.info("%s; %s", summary(detector.spec), detector.engine)
+    return detector
+
+
+def open_engine(
+    source: Checkpoint | Exported, engine: str | None = None, device: str | None = None, precision: str | None = None
+) -> Engine:
+    """PyTorch on a GPU, and on a CPU the fastest runtime that is installed, unless `engine` says otherwise."""
+    check_precision(precision)
+    if engine is None and isinstance(source, Checkpoint) and (_has_gpu() if device is None else device != "cpu"):
+        engine = "torch"
+    engine = _OTHER_NAMES.get(engine or "", engine) or next(filter(find_spec, _ENGINES))
+    if engine not in _ENGINES:
+        raise LookonceError(f"engine {engine} should be one of {', '.join(_ENGINES)}")
+    if not find_spec(engine):
+        raise LookonceError(f"the {engine} engine is not installed; run: pip install {engine}")
+    if engine == "torch" and isinstance(source, Checkpoint):
+        from lookonce.inference.torch_engine import TorchEngine
+
+        return TorchEngine.from_checkpoint(source, device, precision)
+    if isinstance(source, Exported) and (engine == "torch" or device not in (None, "cpu")):
+        raise FileError(source.path, "is an export, which runs on the CPU through openvino or onnxruntime")
+    if device not in (None, "cpu") or precision == "float16":
+        raise LookonceError(f"the {engine} engine runs on the CPU and has no float16; use --engine torch")
+    if engine == "openvino":
+        from lookonce.inference.openvino_engine import OpenVinoEngine
+
+        return OpenVinoEngine(source, precision)
+    from lookonce.inference.onnx_engine import OnnxEngine
+
+    return OnnxEngine(source, precision)
+
+
+def _open(choice: ModelChoice) -> Checkpoint | Exported:
+    if choice.is_built_in or (path := find_export(choice.model)) is None:
+        checkpoint = open_model(choice)
+        if not checkpoint.complete:
+            raise LookonceError(
+                f"{choice.model} has no trained weights; train it first, or give Darknet weights with --weights"
+            )
+        return checkpoint
+    exported = read_export(path)
+    resized = choice.size is not None and parse_size(choice.size) != exported.spec.size
+    if resized or choice.weights or choice.cfg or choice.settings:
+        raise FileError(path, "is an export, whose network, weights and size are fixed; export the model again")
+    return replace(exported, spec=with_overrides(exported.spec, choice))
+
+
+def _has_gpu() -> bool:
+    """NVIDIA's driver is looked for first, because asking PyTorch takes longer than a whole prediction."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    from lookonce.models.hardware import choose_hardware
+
+    return choose_hardware().device.type != "cpu"

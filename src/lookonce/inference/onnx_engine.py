@@ -1,0 +1,58 @@
+"""Prediction on a CPU through ONNX Runtime."""
+
+import threading
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from lookonce.boxes import Floats
+from lookonce.checkpoint import Checkpoint
+from lookonce.errors import FileError, LookonceError
+from lookonce.images import Pixels
+from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
+from lookonce.inference.exported import Exported, as_images
+from lookonce.inference.graphs import CachedGraph, trace
+
+
+class OnnxEngine(Engine):
+    def __init__(self, source: Checkpoint | Exported, precision: str | None) -> None:
+        if precision not in (None, "float32"):
+            raise LookonceError(f"the onnxruntime engine has no {precision}; use float32, or --engine openvino")
+        self._exported = source if isinstance(source, Exported) else None
+        self._sessions: dict[bool, Any] = {}
+        self._lock = threading.Lock()
+        if isinstance(source, Checkpoint):
+            cached = CachedGraph.of(source, "onnx")
+            self._graph = cached.fetch()
+            if self._graph is None:
+                self._graph = trace(source)
+                cached.store(self._graph)
+            self._session(busy=False)
+            return
+        if not source.is_onnx:
+            raise FileError(source.path, "is an OpenVINO model, which ONNX Runtime does not run")
+        self._graph, self.batch, self.any_size = source.path.read_bytes(), source.batch, False
+        try:
+            self._session(busy=False)
+        except Exception as error:  # its errors share no other base
+            raise FileError(source.path, f"is damaged: {error}") from None
+
+    def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:
+        session = self._session(busy)
+        if self._exported is not None:
+            return self._exported.run(lambda batch: session.run(None, {"images": as_images(batch)})[0], pixels)
+        boxes, scores = zip(*(session.run(None, {"pixels": image[None]}) for image in pixels), strict=True)
+        return np.concatenate(boxes), np.concatenate(scores)
+
+    def __str__(self) -> str:
+        return f"ONNX Runtime, cpu, {'int8' if self._exported and self._exported.int8 else 'float32'}"
+
+    def _session(self, busy: bool) -> Any:
+        with self._lock:
+            if busy not in self._sessions:
+                options = onnxruntime.SessionOptions()
+                options.intra_op_num_threads = max(1, CORES // MAX_SIDE_BY_SIDE) if busy else CORES
+                options.log_severity_level = 3  # errors only
+                self._sessions[busy] = onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+        return self._sessions[busy]

@@ -1,0 +1,102 @@
+"""From whatever a user points at to a sequence of frames."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from lookonce.detections import Detections
+from lookonce.errors import FileError, LookonceError
+from lookonce.files import walk
+from lookonce.images import ImageLike, is_image
+from lookonce.inference import video
+
+Source = ImageLike | int
+Sources = Source | Iterable[Source]
+
+
+class Frame(NamedTuple):
+    """A picture, or a frame of a video, that may not be decoded yet."""
+
+    image: ImageLike
+    source: str | None
+    number: int | None = None
+    seconds: float | None = None
+    rate: float | None = None
+    live: bool = False
+
+    @classmethod
+    def of(cls, image: ImageLike) -> "Frame":
+        return cls(image, os.fspath(image) if isinstance(image, str | os.PathLike) else None)
+
+    def label(self, found: Detections, keep_image: bool) -> Detections:
+        """`found`, saying where it came from."""
+        image = self.image if keep_image or isinstance(self.image, str | os.PathLike) else None
+        return replace(
+            found, source=self.source, frame=self.number, seconds=self.seconds, frame_rate=self.rate, image=image
+        )
+
+
+def frames_of(sources: Sources) -> Iterator[Frame | FileError]:
+    """A video that cannot be read takes its turn as an error, so that what follows it can go on."""
+    single = isinstance(sources, str | int | os.PathLike | Image.Image) or not isinstance(sources, Iterable)
+    single = single or (isinstance(sources, np.ndarray) and sources.ndim < 4)
+    for source in [sources] if single else sources:  # type: ignore[union-attr]
+        if not isinstance(source, str | int | os.PathLike):
+            yield Frame.of(source)  # type: ignore[arg-type]
+            continue
+        for place in find_sources([source]):
+            if isinstance(place, Path) and not _is_video(place):
+                yield Frame.of(place)
+                continue
+            try:
+                clip = video.Video(place)
+                yield from (Frame(f.pixels, clip.name, f.number, f.seconds, clip.rate, clip.live) for f in clip)
+            except FileError as error:
+                yield error
+
+
+def find_sources(sources: Iterable[str | int | os.PathLike[str]]) -> list[Path | str | int]:
+    """Files as paths, URLs as text and cameras as numbers. A name is a file or folder before it is anything else."""
+    found: list[Path | str | int] = []
+    for source in sources:
+        text = str(source) if isinstance(source, int) else os.fspath(source)
+        if not isinstance(source, int) and os.path.exists(text):  # noqa: PTH110, for which "" is not the current folder
+            found += _files_in(Path(text))
+        elif text.isdecimal() and len(text) < 4 and not isinstance(source, os.PathLike):
+            found.append(int(text))
+        elif "://" in text:
+            if text.partition("://")[0].lower() not in video.SCHEMES:
+                raise LookonceError(f"{video.name_of(text)}: a URL starts with {', '.join(sorted(video.SCHEMES))}")
+            found.append(text)
+        elif matches := [path for path in _matches(text) if _is_media(path)]:
+            found += matches
+        else:
+            raise FileError(text, "matches no picture or video" if "*" in text else "no such file or folder")
+    return found
+
+
+def _files_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if files := [file for file in walk(path) if _is_media(file)]:
+        return files
+    raise FileError(path, "holds no videos, and no JPEG, PNG, WebP, BMP or TIFF pictures")
+
+
+def _matches(pattern: str) -> list[Path]:
+    """Brackets are common in file names, so only * and ? are wild."""
+    return sorted(map(Path, glob.glob(pattern.replace("[", "[[]"), recursive=True)))  # noqa: PTH207
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in video.SUFFIXES
+
+
+def _is_media(path: Path) -> bool:
+    return is_image(path) or _is_video(path)

@@ -1,0 +1,170 @@
+"""Frames from video files, cameras and network streams, and frames into a WebM file."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import cv2
+import numpy as np
+
+from lookonce.errors import FileError
+from lookonce.images import Pixels, check_size
+
+log = logging.getLogger(__name__)
+
+SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".flv", ".3gp", ".gif"}
+)
+SCHEMES = frozenset({"http", "https", "rtsp", "rtsps", "rtmp", "rtmps", "rtp", "tcp", "udp", "srt"})
+_TIMEOUT_MS = 15_000
+_USUAL_RATE, _MAX_RATE = 30.0, 1000.0  # some streams report no rate, or that of their clock
+_WRITER_OPTIONS = "OPENCV_FFMPEG_WRITER_OPTIONS"
+
+# FFmpeg would print its own complaints beside ours, with any password that a URL holds.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
+
+class VideoFrame(NamedTuple):
+    pixels: Pixels  # upright RGB
+    number: int  # from 0, counting dropped frames too
+    seconds: float
+
+
+class Video:
+    """A file, a URL or a camera's number. A live one gives its newest frame, and drops those that came meanwhile."""
+
+    def __init__(self, source: Path | str | int) -> None:
+        self.name = name_of(source)
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        if isinstance(source, int):
+            self._capture = cv2.VideoCapture(source)
+        else:
+            # FFmpeg would take the start of a relative name such as "12:30.mp4" for a protocol.
+            address = source if isinstance(source, str) else str(source.absolute())
+            limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, _TIMEOUT_MS]
+            self._capture = cv2.VideoCapture(_encoded(address), cv2.CAP_FFMPEG, limits)
+        cv2.utils.logging.setLogLevel(level)
+        if not self._capture.isOpened():
+            raise FileError(self.name, "is not a readable video" if isinstance(source, Path) else "cannot be opened")
+        sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
+        check_size(self.name, *(int(self._capture.get(side)) for side in sides))
+        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        rate = self._capture.get(cv2.CAP_PROP_FPS)
+        self.rate = rate if 0 < rate <= _MAX_RATE else _USUAL_RATE
+        self._length = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        self.live = not isinstance(source, Path) and self._length <= 0
+
+    def __iter__(self) -> Iterator[VideoFrame]:
+        last = None
+        for last in _newest(self._every()) if self.live else self._every():
+            yield last
+        if last is None:
+            raise FileError(self.name, "has no frames that can be decoded")
+        # The length is an estimate in some containers, so a second's difference means nothing.
+        if not self.live and max(last.seconds, last.number / self.rate) + 1 < (promised := self._length / self.rate):
+            log.warning("%s: its frames end at %.1f s of %.1f; it may be cut short", self.name, last.seconds, promised)
+
+    def _every(self) -> Iterator[VideoFrame]:
+        start, number = time.monotonic(), 0
+        try:
+            while (bgr := self._capture.read()[1]) is not None:
+                seconds = time.monotonic() - start if self.live else self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+                yield VideoFrame(np.asarray(bgr, np.uint8)[..., ::-1], number, seconds)
+                number += 1
+        finally:
+            self._capture.release()
+
+
+def _newest(frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
+    """A thread reads all the time, so that frames never queue up in the source."""
+    changed, done = threading.Condition(), threading.Event()
+    waiting: list[VideoFrame] = []
+
+    def read() -> None:
+        try:
+            for frame in frames:
+                with changed:
+                    waiting[:] = [frame]
+                    changed.notify()
+                if done.is_set():
+                    break
+        finally:
+            with changed:
+                done.set()
+                changed.notify()
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    try:
+        while True:
+            with changed:
+                changed.wait_for(lambda: waiting or done.is_set())
+                if not waiting:
+                    return
+                frame = waiting.pop()
+            yield frame
+    finally:
+        done.set()
+        reader.join()
+
+
+def name_of(source: Path | str | int) -> str:
+    """What results and messages call a source. A URL's user, password and query may be secrets, and are left out."""
+    if not isinstance(source, str):
+        return str(source) if isinstance(source, Path) else f"camera {source}"
+    scheme, _, rest = source.partition("://")
+    parts = urlsplit(f"//{rest.partition('?')[0].rpartition('@')[2]}")
+    return f"{scheme}://{parts.netloc}{parts.path}"
+
+
+class VideoWriter:
+    """VP8 in WebM: browsers play it, and its encoder, libvpx, is under a BSD licence."""
+
+    def __init__(self, path: Path, rate: float, size: tuple[int, int]) -> None:
+        self._size, self._written = (size[0] + size[0] % 2, size[1] + size[1] % 2), 0
+        codec = cv2.VideoWriter.fourcc(*"VP80")
+        with _opening_writer():
+            self._writer = cv2.VideoWriter(_encoded(str(path.absolute())), cv2.CAP_FFMPEG, codec, rate, self._size)
+        if not self._writer.isOpened():
+            raise FileError(path, "cannot be written as a video")
+
+    def write(self, pixels: Pixels, number: int) -> None:
+        """The picture also stands in for any frames dropped before it, so that the video keeps its pace."""
+        bgr = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), self._size)
+        while self._written <= number:
+            self._writer.write(bgr)
+            self._written += 1
+
+    def close(self) -> None:
+        self._writer.release()
+
+
+@contextmanager
+def _opening_writer() -> Iterator[None]:
+    """OpenCV takes an encoder's options only from the environment, and wrongly prints that WebM lacks VP8."""
+    before, stderr = os.environ.get(_WRITER_OPTIONS), os.dup(2)
+    os.environ[_WRITER_OPTIONS] = "deadline;realtime|cpu-used;8"  # the default is many times slower
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+        del os.environ[_WRITER_OPTIONS]
+        os.environ.update({} if before is None else {_WRITER_OPTIONS: before})
+
+
+def _encoded(name: str) -> str:
+    """OpenCV crashes on a file name that is not valid Unicode."""
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        raise FileError(name, "has a name that is not UTF-8, which the video library cannot open") from None
+    return name

@@ -1,0 +1,67 @@
+"""The processes that torchrun starts for one command. Without torchrun, a process is a team of one."""
+
+import atexit
+import os
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Team:
+    """Every member must make the same calls, in the same order."""
+
+    rank: int = 0
+    size: int = 1
+    local_size: int = 1  # members on this machine
+
+    @property
+    def leads(self) -> bool:
+        """Whether this is the one member that prints and writes."""
+        return self.rank == 0
+
+    def agree(self, value: T, source: int = 0) -> T:
+        """The `value` of the member `source`."""
+        if self.size == 1:
+            return value
+        from torch import distributed
+
+        holder = [value]
+        distributed.broadcast_object_list(holder, source)
+        return holder[0]
+
+    def gather(self, value: T) -> list[T]:
+        """Every member's `value`, by rank."""
+        values = [value] * self.size
+        if self.size > 1:
+            from torch import distributed
+
+            distributed.all_gather_object(values, value)
+        return values
+
+
+ALONE = Team()
+
+
+def is_follower() -> bool:
+    """Known before the team is joined."""
+    return _under_torchrun() and os.environ["RANK"] != "0"
+
+
+def _under_torchrun() -> bool:
+    return os.environ.get("WORLD_SIZE", "1") != "1" and "RANK" in os.environ
+
+
+@cache
+def join_team() -> Team:
+    if not _under_torchrun():
+        return ALONE
+    from torch import distributed
+
+    # Messages go through gloo even beside GPUs. They then never wait for a GPU, and fail at once if a member dies.
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo")
+        atexit.register(distributed.destroy_process_group)
+    return Team(distributed.get_rank(), distributed.get_world_size(), int(os.environ.get("LOCAL_WORLD_SIZE", 1)))

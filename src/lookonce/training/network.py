@@ -1,0 +1,57 @@
+"""A model's forward pass in training: in mixed precision, replayed as a CUDA graph, and shared with a team."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, distributed, nn
+
+from lookonce.models.hardware import Hardware
+from lookonce.models.heads.head import at_least_one
+from lookonce.models.model import Model, as_input
+from lookonce.team import Team
+from lookonce.training.batches import Batch
+
+
+class Network:
+    def __init__(self, model: Model, hardware: Hardware, team: Team) -> None:
+        self._forward, self._hardware, self._team = _Forward(model, hardware), hardware, team
+        self._group: Any = distributed.new_group(backend="nccl") if team.size > 1 and hardware.is_cuda else None
+        self._run: Callable[..., Any] | None = None
+
+    def __call__(self, batch: Batch) -> Any:
+        """The head's raw output. Every batch must have the shape of the first."""
+        inputs = tuple(self._hardware.send(each) for each in (batch.pixels, batch.features) if each is not None)
+        if self._run is None:
+            self._run = self._prepare(inputs)
+        return self._run(*inputs)
+
+    def divisor(self, count: Tensor) -> Tensor:
+        """Gradients are averaged over the team, so each member divides by its share of the team's count."""
+        if self._team.size > 1:
+            distributed.all_reduce(count, group=self._group)
+        return at_least_one(count) / self._team.size
+
+    def agree_on(self, tensors: list[Tensor]) -> None:
+        """Give every member the leader's values."""
+        for tensor in tensors if self._team.size > 1 else ():
+            distributed.broadcast(tensor, 0, self._group)
+
+    def _prepare(self, inputs: tuple[Tensor, ...]) -> Callable[..., Any]:
+        forward: Any = self._forward
+        if self._hardware.is_cuda:
+            # Launching a layer's kernels takes longer than running them. Recording them costs only three steps.
+            forward = torch.cuda.make_graphed_callables(forward, inputs)
+        if self._team.size > 1:
+            forward = nn.parallel.DistributedDataParallel(forward, broadcast_buffers=False, process_group=self._group)
+        return forward
+
+
+class _Forward(nn.Module):
+    def __init__(self, model: Model, hardware: Hardware) -> None:
+        super().__init__()
+        self.model, self._hardware = model, hardware
+
+    def forward(self, pixels: Tensor, features: Tensor | None = None) -> Any:
+        with self._hardware.autocast():
+            return self.model(as_input(pixels, self._hardware.dtype), features)

@@ -1,0 +1,202 @@
+"""Putting a run together: data, model, learner and feed, either new or as they were saved."""
+
+import hashlib
+import logging
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import torch
+
+from lookonce import settings as parsing
+from lookonce.catalogue import MODEL_FILE, open_model, summary
+from lookonce.checkpoint import Checkpoint, read_checkpoint
+from lookonce.data.augment import Augmentation
+from lookonce.data.copies import copies_in, fingerprints
+from lookonce.data.dataset import Dataset
+from lookonce.data.findings import warn_of_findings
+from lookonce.data.reading import load_dataset
+from lookonce.data.splits import training_and_validation
+from lookonce.errors import LookonceError
+from lookonce.evaluation.report import REPORT_FILE, write_report
+from lookonce.files import PathLike
+from lookonce.inference.engine import CORES
+from lookonce.inference.torch_engine import TorchEngine
+from lookonce.models.hardware import Hardware
+from lookonce.models.model import Model
+from lookonce.spec import ModelSpec
+from lookonce.team import Team
+from lookonce.training.batches import Feed, Pictures
+from lookonce.training.display import Display
+from lookonce.training.learner import Learner
+from lookonce.training.loop import Loop
+from lookonce.training.memory import free_memory, reusing_memory
+from lookonce.training.options import Options
+from lookonce.training.plan import batch_size, plan
+from lookonce.training.recipe import DEFAULT_SECONDS, Recipe
+from lookonce.training.run import Progress, RunFolder, Saved
+from lookonce.training.schedule import EXIT_SECONDS, Schedule
+from lookonce.training.start import starting_model, starting_spec
+from lookonce.training.targets import describe_losses
+from lookonce.training.validation import Validator, shuffled
+from lookonce.training.views import Views
+
+log = logging.getLogger(__name__)
+
+_MAX_TEST_PASSES = 3  # the time that is kept for the test split, in validations
+
+
+class Trainer:
+    """`started` is the `time.monotonic()` of the command's start. With `new_time`, the budget counts from there."""
+
+    def __init__(
+        self,
+        data: Dataset | PathLike,
+        options: Options,
+        saved: Saved | None,
+        hardware: Hardware,
+        team: Team,
+        started: float,
+        new_time: bool,
+    ) -> None:
+        self._hardware, self._team = hardware, team
+        if team.size > 1:
+            torch.set_num_threads(max(1, CORES // team.local_size))  # torchrun leaves each process one thread
+        self._zero = started - (saved.progress.position.seconds if saved else 0)
+        source = saved.average if saved else open_model(options.choice, for_training=True)
+        optimizer = options.optimizer or ("muon" if source.spec.frozen_backbone else "adamw")
+        recipe = parsing.convert(vars(options) | {"optimizer": optimizer}, Recipe)
+
+        dataset = load_dataset(data, include_unlabelled=options.include_unlabelled)
+        self._train, val = training_and_validation(dataset, options.train_split, options.val_split)
+        if all(sample.objects.ignored.all() for sample in val):
+            raise LookonceError("the validation pictures have no boxes, so training could not be scored")
+        self._val, self._recipe = shuffled(val), replace(recipe, pictures=len(self._train))
+        test = dataset.splits.get("test", [])
+        used = copies_in(test, self._train + val)
+        self._test, self._scores_fit = shuffled([sample for sample in test if sample not in used]), val is self._train
+        seen = fingerprints(self._train)
+        pictures = hashlib.sha256(repr((seen, dataset.classes)).encode()).hexdigest()
+        if saved is None:
+            spec, budget = self._choose_spec(source, dataset, options, seen)
+            self._progress = Progress(pictures=pictures, budget=budget)
+            torch.manual_seed(self._recipe.seed)
+            model = starting_model(source, spec)
+        else:
+            if pictures != saved.progress.pictures:
+                raise LookonceError(
+                    "the training pictures or classes are not those of the run to resume; "
+                    "to train on from its weights, give its folder as --model"
+                )
+            self._progress = self._continued(saved.progress, options, new_time)
+            model = Model.from_checkpoint(source)
+        spec = model.spec
+        batch = options.batch or self._progress.batch or batch_size(spec, len(self._train) // team.size, hardware)
+        self._batch = team.agree(min(batch, max(2, len(self._train) // team.size)))
+        _check_batch_norm(spec, self._batch)
+        log.info("%s; %s, batches of %d", summary(spec), hardware, self._batch * team.size)
+        counts = len(self._train), len(val), describe_losses(self._train, spec)
+        log.info("%d pictures to train on and %d to score. %s", *counts)
+        warn_of_findings(dataset, spec.size)
+
+        loss = model.head.loss_settings(options.settings, also_known=options.choice.network_settings)
+        self._learner = Learner(model, loss, self._recipe, hardware, team)
+        if saved is not None:
+            self._learner.restore(saved.learner)
+
+    def run(self, folder: RunFolder | None, shown: bool) -> int:
+        """Train to the end, and return the number of steps."""
+        learner, team, progress, recipe = self._learner, self._team, self._progress, self._recipe
+        if progress.finished:
+            log.info("The run is finished already. A --time, or more --epochs, extends it.")
+        elif progress.position.step:
+            log.info("Resuming at step %d.", progress.position.step)
+        elif progress.budget is not None and (now := team.agree(self._clock())) > progress.budget:
+            raise LookonceError(f"--time is too short: reading the data and building the model took {now:.0f} s")
+        with reusing_memory(), ThreadPoolExecutor(torch.get_num_threads()) as pool, Display(shown) as display:
+            feed, own = self._feed(), slice(team.rank, None, team.size)
+            scored = self._val[own][: progress.scored], self._test[own]
+            val, test = feed.prepare(scored, self._seconds_left(), recipe.epochs, progress.views, display.preparing)
+            engine = partial(TorchEngine, hardware=self._hardware, features=feed.features)
+            validate, assess = (Validator(samples, feed.store, engine, pool, team) for samples in (val, test))
+            if not progress.finished:
+                total = recipe.epochs and recipe.epochs * len(self._train)
+                passes = team.agree(1 + min(_MAX_TEST_PASSES, len(test or val) / max(1, len(val))))
+                schedule = Schedule(total, progress.budget, team.agree(self._clock()), progress.position, passes)
+                progress = replace(progress, batch=self._batch, views=feed.views, scored=validate.limit)
+                batches = feed.batches(progress.position.pictures, self._batch, recipe.seed, pool)
+                loop = Loop(learner, validate, folder, display, self._clock, team)
+                progress = loop.run(batches, schedule, progress, len(self._train))
+            self._report(folder, progress, validate, assess)
+        return learner.steps
+
+    def _report(self, folder: RunFolder | None, progress: Progress, validate: Validator, assess: Validator) -> None:
+        best = self._team.agree(read_checkpoint(folder.path / MODEL_FILE) if folder else None)
+        assert best is not None
+        model = self._learner.model  # it has nothing more to learn
+        model.load_tensors(best.tensors)
+        scores, results = assess(model, max(1.0, self._seconds_left() - EXIT_SECONDS))
+        source = f"They are from the test split of {len(self._test):,}, which played no part in training."
+        if scores is None:
+            scores, results = validate(model, math.inf)
+            source = "With no test split, these same pictures chose the checkpoint, so the figures are a little high."
+            if self._scores_fit:
+                source = "The model trained on these pictures, so the figures show fit, not accuracy."
+        else:
+            log.info("On %d test pictures: AP %.3f, AP50 %.3f.", scores.images, scores.ap, scores.ap50)
+        if folder is not None and scores is not None:
+            folder.write_history(progress.history)
+            write_report(folder.path / REPORT_FILE, best.spec, results, scores, source, progress.history)
+
+    def _seconds_left(self) -> float:
+        budget = self._progress.budget
+        return math.inf if budget is None or self._progress.finished else budget - self._clock()
+
+    def _clock(self) -> float:
+        return time.monotonic() - self._zero
+
+    def _choose_spec(
+        self, source: Checkpoint, dataset: Dataset, options: Options, seen: list[str]
+    ) -> tuple[ModelSpec, float | None]:
+        spec = starting_spec(source, dataset.classes, self._train)
+        seconds = options.time or (DEFAULT_SECONDS if options.epochs is None else None)
+        if spec.frozen_backbone:
+            own, fixed = self._train[:: self._team.size], options.size is not None
+            with reusing_memory():
+                spec, seconds = plan(spec, own, self._hardware, seconds, fixed_size=fixed, grow=options.time is None)
+        trained_on = tuple(sorted({*(spec.trained_on or ()), *seen}))
+        return self._team.agree(
+            (replace(spec, trained_on=trained_on, category_ids=dataset.category_ids, conf=None), seconds)
+        )
+
+    def _continued(self, progress: Progress, options: Options, new_time: bool) -> Progress:
+        """The saved progress, under the length that is asked for now."""
+        position, budget = progress.position, progress.budget
+        if new_time and options.time is not None:
+            # The steps so far count as the start of a longer run, which brings the learning rate back up.
+            share = position.training_seconds / (position.training_seconds + options.time)
+            position, budget = replace(position, by_time=share), position.seconds + options.time
+        elif options.time is None and options.epochs is not None:
+            position, budget = replace(position, by_time=0.0), None
+        elif budget is not None and options.time is None:
+            budget += self._clock() - position.seconds  # starting again takes nothing from the default time
+        epochs_left = options.epochs is None or position.pictures < options.epochs * len(self._train)
+        finished = progress.finished and not (epochs_left and position.by_time < 1)
+        return replace(progress, position=position, budget=budget, finished=finished)
+
+    def _feed(self) -> Feed:
+        model, memory = self._learner.model, free_memory() / self._team.local_size
+        # A cfg turns mirroring off when its classes have a left and a right.
+        limits = Augmentation(flip=0) if model.spec.kept.get("flip") == "0" else Augmentation()
+        kind = Views if model.spec.frozen_backbone else Pictures
+        return kind(model, self._train, self._hardware, limits if self._recipe.augment else None, memory, self._team)
+
+
+def _check_batch_norm(spec: ModelSpec, batch: int) -> None:
+    if batch == 1 and any(
+        f"layers.{index}.norm.weight" in spec.tensors and shape.height * shape.width == 1
+        for index, shape in enumerate(spec.shapes[1:])
+    ):
+        raise LookonceError("batch norm on a 1×1 map needs more than one picture; raise --batch or --size")

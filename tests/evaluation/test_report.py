@@ -1,0 +1,101 @@
+import csv
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from html import unescape
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import lookonce
+from lookonce.checkpoint import read_checkpoint
+from lookonce.data.dataset import Sample
+from lookonce.demo import draw_shapes
+from lookonce.evaluation.gallery import suspects
+from lookonce.evaluation.outcomes import Outcome, best_threshold, confusion, rates
+from tests.samples import detections, objects, write
+
+NAMES = "<script>alert(1)</script>", "=1+1", "猫 & dog"
+
+
+def box(x, class_id, *rest):
+    return x, 0, x + 10, 10, class_id, *rest
+
+
+def outcome(labels, found):
+    return Outcome.of(Sample(Path("/home/me/d/a.jpg"), (1000, 1000), objects(*labels)), detections(*found))
+
+
+@pytest.fixture
+def hostile_report(trained, shapes):
+    names = write("names.txt", "\n".join(NAMES))
+    dataset = replace(lookonce.load_dataset(shapes), classes=NAMES)
+    lookonce.evaluate(lookonce.load(trained.model, names=names), dataset, out="out")
+    return Path("out/report.html")
+
+
+def test_hits_misses_and_confusions_by_hand():
+    labels = box(0, 0), box(20, 0), box(40, 1), box(60, 1), (100, 0, 200, 100, 2, "crowd")
+    found = box(0, 0, 0.9), box(1, 0, 0.8), box(20, 1, 0.7), box(40, 1, 0.2), box(110, 2, 0.9), box(300, 2, 0.6)
+    outcomes = [outcome(labels, found)]
+    assert rates(outcomes, 0.5, 3) == ((1 / 4, 1 / 4), [(1 / 2, 1 / 2), (0, 0), (0, 0)])
+    assert rates(outcomes, 0.1, 3)[0] == (2 / 5, 2 / 4)
+    assert confusion(outcomes, 0.5, 3) == {(0, 0): 1, (3, 0): 1, (0, 1): 1, (3, 2): 1, (1, 3): 2}
+    assert suspects(outcomes, 0.25) == [(pytest.approx(0.6), "c", "d/a.jpg", [300, 0, 310, 10])]
+
+
+def test_the_threshold_lies_between_right_and_wrong_when_there_are_enough_boxes():
+    one = outcome([box(0, 0)], [box(0, 0, 0.705), box(50, 0, 0.405)])
+    assert (best_threshold([one] * 50), best_threshold([one] * 49)) == (0.56, None)
+    assert best_threshold([outcome([box(0, 0)], [])] * 50) is None
+
+
+def test_a_run_reports_its_test_split_and_stores_its_threshold(trained, cli):
+    data = draw_shapes(Path("data"), {"train": 8, "val": 30, "test": 7}, seed=1)
+    run = lookonce.train(data, trained.model, epochs=1, progress=False)
+    page, conf = run.report.read_text("utf-8"), read_checkpoint(run.model).spec.conf
+    assert "on 7 pictures" in page
+    assert "test split of 7" in page
+    tested = lookonce.evaluate(lookonce.load(run.model, engine="torch"), data, split="test")
+    assert float(re.search(r"AP (0\.\d+)</title>", page)[1]) == pytest.approx(tested.ap, abs=0.02)
+    assert "chose the checkpoint" in trained.report.read_text("utf-8")
+
+    detector, before = lookonce.load(run.model), run.model.read_bytes()
+    scores = np.concatenate([found.scores for found in detector.stream(data / "images/val", conf=0.001)])
+    assert sum(map(len, detector.stream(data / "images/val"))) == (scores > conf).sum() != (scores > 0.02).sum()
+    assert cli("val", data, "--model", run.model).code == 0
+    assert Path("runs/val/report.html").exists()
+    assert run.model.read_bytes() == before
+
+
+def test_tensorboard_gets_the_history(trained):
+    events = EventAccumulator(str(trained.folder / "tensorboard")).Reload().Scalars("ap")
+    assert (len(events), max(event.value for event in events)) == (10, pytest.approx(trained.scores.ap))
+
+
+def test_names_stay_text(hostile_report):
+    page = hostile_report.read_text("utf-8")
+    assert "<script" not in page
+    assert all(name in unescape(page) for name in NAMES)
+    with hostile_report.with_suffix(".csv").open(encoding="utf-8-sig") as file:
+        assert [row["class"] for row in csv.DictReader(file)] == [NAMES[0], "'=1+1", NAMES[2]]
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_page_fits_a_browser_and_needs_nothing_else(hostile_report, width, tmp_path):
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium")
+    assert not re.findall(r'(?:src|href)="(?!data:)', hostile_report.read_text("utf-8"))
+    measure = """const page = this.contentDocument, root = page.documentElement;
+        document.title = [root.scrollWidth <= root.clientWidth, page.querySelectorAll('#classes tbody tr').length,
+                          page.images.length > 0 && [...page.images].every(image => image.naturalWidth == 560)]"""
+    frame = write("frame.html", f'<iframe src="out/report.html" width={width} onload="{measure}"></iframe>')
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+    flags += " --disable-component-update --allow-file-access-from-files --dump-dom"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [chromium, *flags.split(), f"--user-data-dir={tmp_path}/profile", frame.absolute().as_uri()]
+    assert "<title>true,3,true</title>" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout

@@ -1,0 +1,85 @@
+import io
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import lookonce
+from lookonce.drawing import class_colour
+from lookonce.errors import LookonceError
+from tests.doubles import bright_spot_detector, spot, write_video
+from tests.samples import anchor_spec
+
+
+@pytest.fixture
+def twins():
+    """Two pictures with one name."""
+    for number, folder in enumerate("ab"):
+        Path("in", folder).mkdir(parents=True)
+        Image.fromarray(spot(4 * number)).save(f"in/{folder}/000042.png")
+    return "in"
+
+
+def frames_of(path):
+    capture = cv2.VideoCapture(str(path))
+    return capture.get(cv2.CAP_PROP_FPS), list(iter(lambda: (capture.read()[1] is not None) or None, None))
+
+
+def test_each_format_holds_the_boxes_and_twins_keep_apart(twins):
+    spec = replace(anchor_spec(), classes=("../x", "=cell <b>"), category_ids=(7, 90))
+    formats = ["pictures", "jsonl", "coco", "yolo"]
+    folder = lookonce.save(bright_spot_detector(spec).stream(twins), "out", formats, spec=spec)
+    expected = [[0, 16, 16, 32], [16, 16, 32, 32]]
+    assert sorted(path.name for path in folder.glob("*.jpg")) == ["000042-2.jpg", "000042.jpg"]
+    lines = map(json.loads, (folder / "detections.jsonl").read_text().splitlines())
+    assert [line["detections"][0]["box"] for line in lines] == expected
+    rows = json.loads((folder / "coco-results.json").read_text())
+    assert [(r["image_id"], r["category_id"], r["bbox"]) for r in rows] == [(42, 90, [x, 16, 16, 16]) for x in (0, 16)]
+
+    dataset = lookonce.load_dataset(folder / "labelled")
+    assert dataset.classes == spec.classes
+    for sample in dataset.splits["train"]:
+        assert sample.objects.boxes == pytest.approx(bright_spot_detector()(sample.image).boxes, abs=0.01)
+    assert len(dataset.splits["train"]) == 2
+
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    lookonce.save(bright_spot_detector(spec).stream("in/b"), "out", formats)
+    assert all(path.read_bytes() == content for path, content in before.items())
+
+
+def test_each_video_keeps_its_frames_and_rate(capfd):
+    clips = [write_video(Path("a.mp4"), 12, 24.0), write_video(Path("a.avi"), 7, 10.0)]
+    folder = lookonce.save(bright_spot_detector().stream(clips, keep_images=True))
+    assert [(rate, len(frames)) for rate, frames in map(frames_of, (folder / "a.webm", folder / "a-2.webm"))] == [
+        (24, 12),
+        (10, 7),
+    ]
+    assert capfd.readouterr().err == ""
+    assert b"V_VP8" in (folder / "a.webm").read_bytes()[:600]
+    bgr = cv2.VideoCapture(str(folder / "a.webm")).read()[1]
+    assert bgr[24, 8, ::-1].tolist() == pytest.approx([255, 0, 0], abs=40)
+
+
+def test_dropped_frames_keep_their_time_and_ctrl_c_leaves_a_whole_video():
+    def every_third():
+        yield from list(bright_spot_detector().stream(write_video(Path("a.mp4")), keep_images=True))[::3]
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        lookonce.save(every_third(), "out")
+    assert len(frames_of("out/a.webm")[1]) == 10
+
+
+def test_frames_cannot_be_drawn_without_their_images():
+    with pytest.raises(LookonceError, match="keep_images=True"):
+        lookonce.save(bright_spot_detector().stream([spot(0)]))
+
+
+def test_a_notebook_shows_the_boxes_on_the_picture():
+    shown = np.asarray(Image.open(io.BytesIO(bright_spot_detector()(spot(8))._repr_jpeg_())))
+    assert shown[24, 40].tolist() == pytest.approx([255, 0, 0], abs=40)
+    assert np.asarray(bright_spot_detector()(spot(8)).draw())[31, 40].tolist() == list(class_colour(1))

@@ -1,0 +1,108 @@
+"""The tests marked `cuda` need a GPU. The others check what they can of the same path without one."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from torch.overrides import TorchFunctionMode
+
+import lookonce
+from lookonce.catalogue import ModelChoice, open_model
+from lookonce.checkpoint import read_checkpoint
+from lookonce.models import Model
+from lookonce.models.hardware import Hardware, _fastest_dtype, choose_hardware
+from lookonce.models.heads import Labels
+from lookonce.training.batches import Batch
+from lookonce.training.learner import Learner
+from lookonce.training.plan import batch_size
+from lookonce.training.recipe import Recipe
+from tests.samples import anchor_spec, dense_spec, grid_spec, labels, region_spec
+
+SPECS = [anchor_spec(), region_spec(), grid_spec(), dense_spec()]
+SCENES = labels([(4, 4, 20, 14, 0), (30, 10, 60, 60, 1, "crowd")], [])
+
+
+class NoUploads(TorchFunctionMode):
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        assert function not in (torch.tensor, torch.as_tensor, torch.Tensor.new_tensor)
+        return function(*arguments, **options or {})
+
+
+@pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.name)
+def test_a_loss_reads_no_value_and_uploads_nothing(spec):
+    """Tensors on the meta device have no values, so whatever would make the host wait for a GPU fails on them."""
+    model, scenes = Model(spec).to("meta"), Labels(*(each.to("meta") for each in SCENES))
+
+    def learn():
+        raw = model(torch.empty(2, 3, 64, 64, device="meta"))
+        sum(model.head.loss(raw, scenes, model.head.loss_settings({})).values()).backward()
+
+    learn()
+    with NoUploads():
+        learn()
+    assert all(parameter.grad.shape == parameter.shape for parameter in model.parameters())
+
+
+def test_the_batch_fits_the_card_and_leaves_small_data_its_steps(monkeypatch):
+    spec, card = open_model(ModelChoice("yolov3")).spec, Hardware(torch.device("cuda"), torch.bfloat16)
+
+    def chosen(gigabytes, pictures):
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (gigabytes << 30, 0))
+        return batch_size(spec, pictures, card)
+
+    assert (chosen(80, 10_000), chosen(80, 600), chosen(80, 128), chosen(6, 10_000)) == (64, 16, 8, 4)
+
+
+@pytest.mark.parametrize(("generation", "dtype"), [(6, torch.float32), (7, torch.float16), (9, torch.bfloat16)])
+def test_the_precision_suits_the_card(monkeypatch, generation, dtype):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (generation, 0))
+    assert _fastest_dtype(SimpleNamespace(type="cuda")) == dtype
+
+
+@pytest.mark.parametrize("optimizer", ["adamw", "muon"])
+def test_float16_scales_its_loss_and_learns(small_cfg, optimizer):
+    torch.manual_seed(0)
+    model = Model(open_model(ModelChoice(small_cfg, size=32)).spec)
+    learner = Learner(
+        model, model.head.loss_settings({}), Recipe(optimizer=optimizer), choose_hardware(None, "float16")
+    )
+    batch, totals = Batch(torch.randint(0, 256, (2, 32, 32, 3), dtype=torch.uint8), labels([(4, 4, 20, 14, 0)], [])), []
+    for _ in range(30):
+        learner.step(batch, 0.5)
+        totals.append(sum(learner.losses().values()))
+    assert totals[-1] < 0.7 * totals[0]
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.name)
+def test_a_step_never_waits_for_the_gpu(spec):
+    model = Model(spec)
+    learner = Learner(model, model.head.loss_settings({}), Recipe(), choose_hardware())
+    batch = Batch(torch.randint(0, 256, (2, 64, 64, 3), dtype=torch.uint8), SCENES)
+    learner.step(batch, 0.1)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        for _ in range(4):
+            learner.step(batch, 0.1)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert np.isfinite(list(learner.losses().values())).all()
+
+
+@pytest.mark.cuda
+def test_the_gpu_is_chosen_and_finds_what_the_cpu_does(trained, shapes):
+    assert "cuda" in str(lookonce.load(trained.model).engine)
+    on_cpu, on_gpu = (lookonce.load(trained.model, device=name, precision="float32") for name in ("cpu", "cuda"))
+    for ours, theirs in zip(*(each.stream(shapes / "images/val", 0.5) for each in (on_cpu, on_gpu)), strict=True):
+        assert theirs.boxes == pytest.approx(ours.boxes, abs=0.5)  # convolutions there are in TF32
+        assert theirs.names == ours.names
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_training_on_the_gpu_learns_and_resumes(shapes, small_cfg, precision):
+    lookonce.train(shapes, small_cfg, epochs=30, device="cuda", precision=precision, progress=False)
+    run = lookonce.train(shapes, epochs=60, resume=True, device="cuda", precision=precision, progress=False)
+    assert run.scores.ap50 > 0.7
+    assert read_checkpoint(run.model).complete

@@ -1,0 +1,121 @@
+import errno
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lookonce
+from benchmarks.kills import Rig
+from lookonce.checkpoint import read_checkpoint
+from lookonce.demo import draw_shapes
+from lookonce.errors import LookonceError
+from lookonce.training.learner import Learner
+from tests.samples import SMALL_CFG, write
+
+
+@pytest.fixture(scope="module")
+def few(tmp_path_factory):
+    return draw_shapes(tmp_path_factory.mktemp("few") / "data", {"train": 20, "val": 4})
+
+
+@pytest.fixture
+def train(few):
+    return lambda *model, **options: lookonce.train(few, *model, progress=False, **options)
+
+
+@pytest.fixture
+def at_step(monkeypatch):
+    def arrange(number, action):
+        step, waiting = Learner.step, [action]
+
+        def stepped(self, *arguments):
+            step(self, *arguments)
+            if self.steps == number and waiting:
+                waiting.pop()()
+
+        monkeypatch.setattr(Learner, "step", stepped)
+
+    return arrange
+
+
+def ctrl_c():
+    signal.raise_signal(signal.SIGINT)
+
+
+def same_weights(a, b):
+    first, second = read_checkpoint(a).tensors, read_checkpoint(b).tensors
+    return all(np.array_equal(first[name], second[name]) for name in first)
+
+
+@pytest.mark.parametrize(
+    ("options", "step"),
+    [
+        ({}, 1),
+        ({"optimizer": "sgd", "seed": 3}, 9),
+        ({"model": "dropout.cfg"}, 5),
+        ({"model": "base", "size": 64}, 9),
+    ],
+    ids=["before any validation", "sgd", "dropout", "base"],
+)
+def test_after_ctrl_c_there_is_a_model_and_resuming_ends_with_the_same_weights(
+    train, small_cfg, at_step, request, options, step
+):
+    options = {"model": small_cfg, "epochs": 8} | options
+    if options["model"] == "base":
+        request.getfixturevalue("backbone")
+    write("dropout.cfg", SMALL_CFG.replace("[upsample]", "[dropout]\nprobability=.3\n[upsample]"))
+    whole = train(**options)
+    at_step(step, ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        train(**options)
+    assert read_checkpoint(Path("runs/train-2/model.safetensors")).complete
+    resumed = train(resume=True)
+    assert (resumed.folder.name, resumed.steps, resumed.scores) == ("train-2", whole.steps, whole.scores)
+    assert same_weights(resumed.last, whole.last)
+    assert same_weights(resumed.model, whole.model)
+
+
+def test_two_kills_at_random_moments(tmp_path):
+    rig = Rig(tmp_path, epochs=2)
+    assert [rig.kill_and_resume(seed) for seed in (0, 1)] == [None, None]
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(train, small_cfg, at_step, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    whole, fsync = train(small_cfg, epochs=8), os.fsync
+    at_step(9, lambda: monkeypatch.setattr(os, "fsync", full))
+    with pytest.raises(OSError, match="No space"):
+        train(small_cfg, epochs=8, out="run")
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert same_weights(train(out="run", resume=True).last, whole.last)
+
+
+def test_a_finished_run_can_be_extended(train, small_cfg, caplog):
+    caplog.set_level("INFO")
+    first = train(small_cfg, epochs=2)
+    assert train(small_cfg, epochs=2, resume=True) == first
+    assert "finished already" in caplog.text
+    longer = train(epochs=4, resume=True)
+    assert (first.steps, longer.steps) == (5, 10)
+    assert train(time=2, resume=True).steps > 10
+    steps = np.loadtxt(first.folder / "history.csv", delimiter=",", skiprows=1)[:, 1]
+    assert steps[0] == 1
+    assert (np.diff(steps) > 0).all()
+
+
+def test_what_defines_a_run_cannot_change(train, small_cfg, shapes):
+    before = train(small_cfg, epochs=1).last.read_bytes()
+    with pytest.raises(LookonceError, match="--optimizer cannot change"):
+        train(resume=True, epochs=2, optimizer="sgd")
+    with pytest.raises(LookonceError, match="not those of the run"):
+        lookonce.train(shapes, resume=True, epochs=2)
+    assert Path("runs/train/last.safetensors").read_bytes() == before
+
+
+def test_resuming_nothing_starts_a_run(train, small_cfg, caplog):
+    assert train(small_cfg, epochs=2, out="new", resume=True).steps == 5
+    assert "no run to resume" in caplog.text
