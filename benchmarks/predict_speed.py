@@ -116,7 +116,10 @@ def timed(function, *arguments, **options):
 
 def medians(commands, rounds):
     results = [
-        [list(map(float, subprocess.check_output(list(map(str, each))).split())) for each in commands.values()]
+        [
+            list(map(float, subprocess.check_output(list(map(str, each)), timeout=300).split()))
+            for each in commands.values()
+        ]
         for _ in range(rounds)
     ]
     return {name: np.median(rows, 0) for name, rows in zip(commands, zip(*results, strict=True), strict=True)}

@@ -81,6 +81,7 @@ def test_int8_is_smaller_as_accurate_and_keeps_boxes_in_float(cli, trained, expo
     assert files[-1].stat().st_size < 0.5 * exported.stat().st_size
     detector = lookonce.load(files[0])
     assert lookonce.evaluate(detector, shapes).ap == pytest.approx(trained.scores.ap, abs=0.04)
+    assert format in str(detector.engine).lower()
     boxes, _ = detector.engine(read_image(photo)[None, :96, :96])
     assert len(np.unique(boxes.round(3))) > 1000
 

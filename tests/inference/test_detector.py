@@ -166,3 +166,10 @@ def test_the_graph_cache_is_never_stale_or_trusted_blindly(tmp_path, monkeypatch
 
     monkeypatch.setenv("LOOKONCE_CACHE", str(write("a file", "") / "cache"))
     assert np.array_equal(scores(source.read_bytes()), first)
+
+
+def test_the_first_calls_of_a_process_may_come_from_many_threads(trained, pictures):
+    program = """import sys, lookonce, concurrent.futures as futures
+detector = lookonce.load(sys.argv[1], size=320)
+print(len({str(found) for found in futures.ThreadPoolExecutor(12).map(detector, sys.argv[2:] * 50)}))"""
+    assert subprocess.check_output([sys.executable, "-c", program, trained.model, pictures[0]], timeout=120) == b"1\n"

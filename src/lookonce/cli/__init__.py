@@ -1,5 +1,7 @@
 """The command line. It parses and prints; each command imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -38,6 +40,9 @@ def _lookonce(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Importing PyTorch makes a million lasting objects, and searching them for cycles would take a third of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream on Windows cannot encode every name
         sys.stdout.reconfigure(errors="backslashreplace")
     with output.logging_to_stderr():

@@ -119,14 +119,11 @@ def score(truths: list[Objects], found: list[Detections], classes: tuple[str, ..
     return Scores(float(ap[counts > 0].mean()), float(ap50[counts > 0].mean()), per_class, metric, len(truths), cap)
 
 
-def match_classes(model: tuple[str, ...], data: tuple[str, ...], quiet: bool = False) -> np.ndarray:
+def match_classes(model: tuple[str, ...], data: tuple[str, ...]) -> np.ndarray:
     """The data's class for each of the model's, or -1."""
     pairs = names.match(model, data)
     if not pairs:
         raise LookonceError(f"no class of the model ({_few(list(model))}) is in the data ({_few(list(data))})")
-    to_data = np.array([pairs.get(index, -1) for index in range(len(model))])
-    if quiet:
-        return to_data
     if model != data and names.is_numbered(model) != names.is_numbered(data):
         log.info(
             "The %s classes have no names, so they match by index.", "data's" if names.is_numbered(data) else "model's"
@@ -135,7 +132,7 @@ def match_classes(model: tuple[str, ...], data: tuple[str, ...], quiet: bool = F
         log.warning("Not scored, because the data does not have them: %s", _few(extra))
     if unknown := [name for index, name in enumerate(data) if index not in pairs.values()]:
         log.warning("Not scored, because the model does not have them: %s", _few(unknown))
-    return to_data
+    return np.array([pairs.get(index, -1) for index in range(len(model))])
 
 
 def _provenance(split: str, samples: list[Sample], spec: ModelSpec) -> str:

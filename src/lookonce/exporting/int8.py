@@ -4,6 +4,7 @@ import contextlib
 import io
 import logging
 import random
+from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
 
@@ -33,7 +34,7 @@ class Calibration:
         if not (find_spec("nncf") and find_spec("onnxruntime")):
             raise LookonceError("--int8 needs NNCF and ONNX Runtime; run: pip install nncf onnxruntime")
         dataset = load_dataset(data)
-        match_classes(spec.classes, dataset.classes, quiet=True)
+        match_classes(spec.classes, dataset.classes)
         scored = _some(scoring_samples(dataset, None, spec.trained_on), _SCORED_PICTURES)
         self._scored = Dataset(dataset.format, dataset.classes, {"val": scored}, [])
         taken = {sample.image for sample in scored}
@@ -48,11 +49,10 @@ class Calibration:
         """`graph` is ONNX's or OpenVINO's. Only the network's layers change, and the box arithmetic stays float32."""
         import nncf
 
-        nncf.set_log_level(logging.ERROR)
         log.info("Calibrating on %d pictures.", len(self._pixels))
         count, pixels = -(-len(self._pixels) // self._batch), np.stack(self._pixels)
         batches = np.resize(pixels, (count, self._batch, *pixels.shape[1:]))
-        with contextlib.redirect_stdout(io.StringIO()):  # its progress bars
+        with contextlib.redirect_stdout(io.StringIO()), _silenced("nncf"), _silenced("torch.utils.cpp_extension"):
             return nncf.quantize(
                 graph,
                 nncf.Dataset(list(batches), lambda batch: {"images": as_images(batch)}),
@@ -63,7 +63,8 @@ class Calibration:
             )
 
     def score(self, exported: Exported) -> Scores:
-        return evaluate(Detector(exported.spec, open_engine(exported), quiet=True), self._scored, split="val")
+        with _silenced("lookonce.evaluation"):  # the classes that do not match have been named
+            return evaluate(Detector(exported.spec, open_engine(exported), quiet=True), self._scored, split="val")
 
     def report(self, before: Scores, exported: Exported) -> None:
         after = self.score(exported)
@@ -72,6 +73,17 @@ class Calibration:
             "On %d pictures, AP is %.3f before int8 and %.3f after; AP50 is %.3f and %.3f.",
             *(after.images, before.ap, after.ap, before.ap50, after.ap50),
         )
+
+
+@contextlib.contextmanager
+def _silenced(name: str) -> Iterator[None]:
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _some(samples: list[Any], count: int) -> list[Any]:

@@ -51,7 +51,12 @@ def open_engine(
     check_precision(precision)
     if engine is None and isinstance(source, Checkpoint) and (_has_gpu() if device is None else device != "cpu"):
         engine = "torch"
-    engine = _OTHER_NAMES.get(engine or "", engine) or next(filter(find_spec, _ENGINES))
+    engine = _OTHER_NAMES.get(engine or "", engine)
+    if isinstance(source, Exported) and source.int8 and source.is_onnx:
+        if engine == "openvino":
+            raise FileError(source.path, "is int8 ONNX, which OpenVINO runs wrongly; export it with --format openvino")
+        engine = engine or "onnxruntime"
+    engine = engine or next(filter(find_spec, _ENGINES))
     if engine not in _ENGINES:
         raise LookonceError(f"engine {engine} should be one of {', '.join(_ENGINES)}")
     if not find_spec(engine):

@@ -18,6 +18,9 @@ from lookonce.inference.graphs import CachedGraph, trace
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
 
+# OpenVINO sets up its NumPy types on first use, and deadlocks if two threads get there together.
+openvino.Tensor(np.zeros(1, np.uint8)).data.fill(0)
+
 
 class OpenVinoEngine(Engine):
     def __init__(self, source: Checkpoint | Exported, precision: str | None) -> None:
@@ -53,9 +56,14 @@ class OpenVinoEngine(Engine):
                 if busy not in self._compiled:  # without a cache, the pictures take turns on all cores
                     self._compiled[busy] = self._from_cache(busy) or self._compiled[False]
             request = self._compiled[busy].create_infer_request()
-        outputs = request.infer([pixels]).to_tuple()
+        if busy:  # OpenVINO's own threads take it, whichever is free first
+            request.start_async([pixels])
+            request.wait()
+            outputs = request.results.values()
+        else:
+            outputs = request.infer([pixels]).values()
         self._idle[busy].put(request)
-        return outputs
+        return tuple(outputs)
 
     def _settings(self, busy: bool) -> dict[str, object]:
         return {

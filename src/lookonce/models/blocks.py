@@ -119,6 +119,8 @@ class MaxPool(nn.Module):
         if max(below, right) <= before:
             return functional.max_pool2d(x, self.size, self.stride, before)
         after = self.size - 1 - before
+        if self.stride == 1:  # the same without a map that holds −inf, which int8 cannot
+            return functional.max_pool2d(x, self.size, 1, after)[:, :, 1:, 1:]
         return functional.max_pool2d(functional.pad(x, (before, after) * 2, value=-math.inf), self.size, self.stride)
 
 
