@@ -26,7 +26,7 @@ def main():
 
     voc = lookonce.load_dataset(args.voc)
     splits = {"train": voc.split("trainval"), "val": voc.split("val")[:HELD_OUT]}  # training leaves out what is in val
-    options = {"epochs": EPOCHS, "size": SIZE, "settings": {"pretrained_head": False}}
+    options = {"epochs": EPOCHS, "size": SIZE, "settings": {"pretrained_head": False, "box": 2.5}}
     run = lookonce.train(replace(voc, splits=splits), "base", out=args.run, resume=True, **options)
 
     model = read_checkpoint(run.model)

@@ -76,7 +76,7 @@ def test_pickles_are_not_opened():
 
 
 def test_the_official_tiny_weights_get_their_mask(monkeypatch, caplog):
-    cfg, weights, _ = lookonce.export("yolov3-tiny", out="tiny")
+    cfg, weights, _ = lookonce.export("yolov3-tiny", "darknet", "tiny")
     caplog.clear()
     assert open_model(ModelChoice("yolov3-tiny", weights=weights)).spec.layers[-1].mask == (0, 1, 2)
     monkeypatch.setattr(catalogue, "OFFICIAL_TINY_SHA256", sha256(weights))
@@ -84,3 +84,11 @@ def test_the_official_tiny_weights_get_their_mask(monkeypatch, caplog):
     assert "mask=1,2,3" not in caplog.text
     assert open_model(ModelChoice(cfg)).spec.layers[-1].mask == (0, 1, 2)
     assert "mask=1,2,3" in caplog.text
+
+
+def test_predict_with_no_model_uses_the_shipped_one_and_points_to_a_run(cli, backbone, shared):
+    write("runs/train/model.safetensors", "")
+    result = cli("predict", shared / "darknet/pictures/person.jpg", "--conf", 0.5)
+    assert result.out.splitlines()[0].endswith(": 1 dog, 1 horse, 1 person")
+    assert "base-voc" in result.err
+    assert f"--model {Path('runs/train')}" in result.err

@@ -1,6 +1,7 @@
 """The processes that torchrun starts for one command. Without torchrun, a process is a team of one."""
 
 import atexit
+import gc
 import os
 from dataclasses import dataclass
 from functools import cache
@@ -63,5 +64,13 @@ def join_team() -> Team:
     # Messages go through gloo even beside GPUs. They then never wait for a GPU, and fail at once if a member dies.
     if not distributed.is_initialized():
         distributed.init_process_group("gloo")
-        atexit.register(distributed.destroy_process_group)
+        atexit.register(_leave)
     return Team(distributed.get_rank(), distributed.get_world_size(), int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+def _leave() -> None:
+    """The group's threads end with its last reference. One that outlives the interpreter aborts the process."""
+    from torch import distributed
+
+    gc.collect()
+    distributed.destroy_process_group()

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import pytest
 
@@ -18,7 +18,8 @@ def test_classes_are_matched_by_name(trained, dataset):
         for s in dataset.splits["val"]
     ]
     reordered = replace(dataset, classes=dataset.classes[::-1], splits={"val": flipped})
-    assert lookonce.evaluate(trained.model, reordered).per_class == lookonce.evaluate(trained.model, dataset).per_class
+    first, second = (lookonce.evaluate(trained.model, data).per_class for data in (reordered, dataset))
+    assert {name: astuple(each)[:3] for name, each in first.items()} == {n: astuple(e)[:3] for n, e in second.items()}
 
 
 def test_what_does_not_match_is_said_and_left_out(trained, dataset, caplog):

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -53,7 +54,9 @@ def test_the_default_model_learns_from_twenty_pictures_and_needs_no_cache(run, t
 def test_the_backbone_stays_frozen(run):
     saved = read_checkpoint(run.model).tensors
     start = open_model(ModelChoice("base"), for_training=True).tensors
-    assert all(np.array_equal(saved[name], array) for name, array in start.items())
+    assert {name for name in start if np.array_equal(saved[name], start[name])} == {
+        name for name in saved if name.startswith("layers.0.")
+    }
 
 
 def test_engines_agree_and_a_box_does_not_move_with_the_threshold(run, twenty):
@@ -61,6 +64,16 @@ def test_engines_agree_and_a_box_does_not_move_with_the_threshold(run, twenty):
     ours, theirs = (lookonce.load(run.model, engine=engine, precision="float32") for engine in ("torch", "openvino"))
     assert ours(picture).boxes == pytest.approx(theirs(picture).boxes, abs=0.02)
     assert ours(picture, conf=0.001).boxes[0] == pytest.approx(ours(picture, conf=0.4).boxes[0], abs=1e-3)
+
+
+def test_it_exports_and_opencv_runs_it(run, twenty):
+    pixels = read_image(twenty / "images/val/0000.jpg")[:128, :128].copy()
+    network = cv2.dnn.readNetFromONNX(str(lookonce.export(run.model)[0]))
+    network.setInput(cv2.dnn.blobFromImage(pixels, 1 / 255))
+    boxes, scores = lookonce.load(run.model, engine="torch", precision="float32").engine(pixels[None])
+    rows = network.forward().swapaxes(1, 2)
+    assert rows[..., 2:4] == pytest.approx(boxes[..., 2:] - boxes[..., :2], abs=0.05)
+    assert rows[..., 4:] == pytest.approx(scores, abs=1e-3)
 
 
 def test_features_are_reused_until_the_pixels_or_the_backbone_change(run, twenty, computed):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from lookonce.catalogue import ModelChoice, open_model
 from lookonce.checkpoint import Checkpoint
 from lookonce.data.dataset import Sample
 from lookonce.models import Model
@@ -48,3 +49,19 @@ def test_a_backbone_fills_the_first_layers():
     started = starting_model(backbone, whole.spec).checkpoint().tensors
     same = {name for name in started if "weight" in name and (started[name] == whole.tensors[name]).all()}
     assert same == {"layers.0.conv.weight"}
+
+
+def test_base_starts_from_the_shipped_boxes_and_only_base_voc_keeps_its_classes(backbone):
+    def outputs(classes, *choice, **settings):
+        source = open_model(ModelChoice(*choice, size=64, settings=settings), for_training=True)
+        with torch.no_grad():
+            return starting_model(source, starting_spec(source, classes, THIN)).eval()(image)[0]
+
+    image, classes = torch.rand(1, 3, 64, 64), ("fox", "dog")
+    shipped = Model.from_checkpoint(open_model(ModelChoice("base-voc", size=64))).eval()
+    voc, dog = shipped(image)[0], 9 + shipped.spec.classes.index("dog")
+    base, tuned = outputs(classes, "base"), outputs(classes, "base-voc")
+    assert torch.allclose(base[:9], voc[:9], atol=1e-4)
+    assert torch.allclose(tuned[[*range(9), 10]], voc[[*range(9), dog]], atol=1e-4)
+    assert not torch.allclose(base[10], voc[dog], atol=0.5)
+    assert not torch.allclose(outputs(classes, "base", pretrained_head="false")[:9], voc[:9], atol=0.5)

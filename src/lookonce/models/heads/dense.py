@@ -35,7 +35,7 @@ _MAX_LOG_DISTANCE = 7.0
 
 @dataclass(frozen=True)
 class DenseLoss:
-    box: Weight = 2.5
+    box: Weight = 5.0
     object: Weight = 1.0
     classification: Weight = 1.0
 
