@@ -100,6 +100,7 @@ def speed(args, scratch):
     import lookonce
     from lookonce import boxes
     from lookonce.models import yolov3_tiny
+    from lookonce.training.schedule import Schedule
 
     dataset = lookonce.load_dataset(args.data)
     samples = next(iter(dataset.splits.values()))
@@ -120,12 +121,16 @@ def speed(args, scratch):
     command = [args.peer_python, Path(__file__).resolve(), "peer", "--data", scratch, "--device", args.device, *epochs]
     subprocess.run(command, env=os.environ | offline, cwd=scratch, check=True, stdout=sys.stderr)
 
-    _, history = train(args, scratch, scratch / "run", "--model", "yolov3-tiny", "--batch", BATCH, *epochs)
-    first, last = next(row for row in history if row["epoch"] >= 1), history[-1]
-    detector = lookonce.load(scratch / "run", device=args.device)
+    ends, stepped = [], Schedule.stepped
+    Schedule.stepped = lambda *arguments: ends.append(time.monotonic()) or stepped(*arguments)
+    Schedule.validation_due = property(lambda self: self.progress >= 1)  # only at the end, as the peer's
+    options = {"batch": BATCH, "epochs": args.epochs or EPOCHS, "device": args.device, "out": scratch / "run"}
+    detector = lookonce.load(lookonce.train(scratch, "yolov3-tiny", **options).model, device=args.device)
+    detector.engine.batch = BATCH
+    ends = ends[len(ends) // options["epochs"] :]
     photos = sorted((scratch / "images/train").iterdir())
     ours = prediction(yolov3_tiny().eval(), lambda files: list(detector.stream(files)), detector, photos)
-    ours["trained pictures a second"] = BATCH * (last["step"] - first["step"]) / (last["seconds"] - first["seconds"])
+    ours["trained pictures a second"] = BATCH * (len(ends) - 1) / (ends[-1] - ends[0])
     for name, theirs in json.loads((scratch / "peer.json").read_text()).items():
         print(f"{name}: lookonce {ours[name]:.1f}, Ultralytics {theirs:.1f}, ratio {ours[name] / theirs:.2f}")
 

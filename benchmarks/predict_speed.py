@@ -24,7 +24,6 @@ import psutil
 from PIL import Image
 
 import lookonce
-from lookonce.images import find_images
 from lookonce.resize import fit
 
 PEER = Path(__file__).with_name("peer_predict.py")
@@ -59,7 +58,7 @@ def random_weights(name, photos, out):
 
 
 def prepare(args):
-    work, photos = args.work, find_images([args.voc / "JPEGImages"])
+    work, photos = args.work, sorted((args.voc / "JPEGImages").glob("*.jpg"))
     if (work / "ready").exists():
         return
     shutil.rmtree(work / "models", ignore_errors=True)

@@ -26,6 +26,7 @@ SCENES = labels([(4, 4, 20, 14, 0), (30, 10, 60, 60, 1, "crowd")], [])
 class NoUploads(TorchFunctionMode):
     def __torch_function__(self, function, types, arguments=(), options=None):
         assert function not in (torch.tensor, torch.as_tensor, torch.Tensor.new_tensor)
+        assert not (function is torch.Tensor.prod and arguments[0].requires_grad)  # it waits, but not on this device
         return function(*arguments, **options or {})
 
 
@@ -60,7 +61,7 @@ def test_the_precision_suits_the_card(monkeypatch, generation, dtype):
     assert _fastest_dtype(SimpleNamespace(type="cuda")) == dtype
 
 
-@pytest.mark.parametrize("optimizer", ["adamw", "muon"])
+@pytest.mark.parametrize("optimizer", ["adamw", "muon", "sgd"])
 def test_float16_scales_its_loss_and_learns(small_cfg, optimizer):
     torch.manual_seed(0)
     model = Model(open_model(ModelChoice(small_cfg, size=32)).spec)

@@ -6,7 +6,8 @@ from PIL import Image, ImageOps
 
 from lookonce import images
 from lookonce.errors import FileError, LookonceError
-from lookonce.images import find_images, read_header, read_image, turn_boxes
+from lookonce.images import read_header, read_image, turn_boxes
+from lookonce.inference.sources import find_sources
 from tests.samples import exif, picture, write
 
 GREY = np.arange(240, dtype=np.uint8).reshape(12, 20)
@@ -78,7 +79,7 @@ def test_folders_are_searched_without_litter(tmp_path):
     for name in ("in/._A.JPG", "in/__MACOSX/b.jpg", "in/Thumbs.db", "in/.DS_Store"):
         write(name, "litter")
     (tmp_path / "in" / "loop").symlink_to(tmp_path / "in")
-    assert find_images(["in"]) == wanted
+    assert find_sources(["in"]) == wanted
 
 
 @pytest.mark.parametrize(("mode", "name"), [("CMYK", "a.JPG"), ("L", "a.jpeg"), ("RGB", "a.webp"), ("RGB", "a.tiff")])

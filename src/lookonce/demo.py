@@ -11,7 +11,6 @@ from lookonce.drawing import save_picture
 from lookonce.errors import FileError
 from lookonce.evaluation.scoring import Scores, evaluate
 from lookonce.files import PathLike, results_folder
-from lookonce.images import find_images
 from lookonce.inference.loading import load
 from lookonce.training.run import check_free
 from lookonce.training.train import train
@@ -33,7 +32,7 @@ def run_demo(out: PathLike | None, time: float | str) -> Demo:
     run = train(data, "yolov3-tiny", time=time, size=160, out=folder)
     detector = load(run.model)
     pictures = results_folder(folder / "pictures", "demo")
-    for image in find_images([data / "images" / "test"])[:12]:
+    for image in sorted((data / "images" / "test").iterdir())[:12]:
         save_picture(detector(image).draw(), image, pictures)
     return Demo(run.model, evaluate(detector, data, split="test"), pictures)
 

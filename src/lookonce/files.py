@@ -89,10 +89,14 @@ def remove_drafts(folder: Path) -> None:
         shutil.rmtree(draft)
 
 
-def unused(path: Path) -> Path:
-    """`path`, or the first of name-2, name-3 and so on that does not exist."""
+def unused(path: Path, partners: tuple[str, ...] = ()) -> Path:
+    """`path`, or the first of name-2, name-3 and so on that does not exist, with any of the suffixes `partners` too."""
     numbered = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
-    return next(candidate for candidate in numbered if not candidate.exists())
+    return next(
+        candidate
+        for candidate in numbered
+        if not any(map(Path.exists, [candidate, *map(candidate.with_suffix, partners)]))
+    )
 
 
 def results_folder(out: PathLike | None, command: str) -> Path:

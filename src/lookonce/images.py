@@ -1,7 +1,7 @@
 """Decoding pictures. Whatever comes in, an upright 8-bit RGB array [H, W, 3] comes out."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from lookonce.boxes import Floats, Size
 from lookonce.errors import FileError, LookonceError
-from lookonce.files import PathLike, walk
+from lookonce.files import PathLike
 
 Pixels = NDArray[np.uint8]
 ImageLike = PathLike | Image.Image | NDArray[Any]
@@ -38,19 +38,6 @@ _UPRIGHT = (False, False, False)
 
 def is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
-
-
-def find_images(sources: Iterable[PathLike]) -> list[Path]:
-    """The files named, and the pictures below the folders named."""
-    found = []
-    for source in map(Path, sources):
-        if not source.exists():
-            raise FileError(source, "no such file or folder")
-        inside = [path for path in walk(source) if is_image(path)] if source.is_dir() else [source]
-        if not inside:
-            raise FileError(source, "holds no JPEG, PNG, WebP, BMP or TIFF pictures")
-        found += inside
-    return found
 
 
 def read_header(path: Path) -> tuple[Size, int]:

@@ -9,7 +9,7 @@ from PIL import Image
 
 import lookonce
 from lookonce.errors import FileError, LookonceError
-from lookonce.images import find_images, read_image
+from lookonce.images import read_image
 from lookonce.inference import graphs, loading, selection
 from lookonce.inference.graphs import graph_cache
 from tests.doubles import Scripted, bright_spot_detector, spot
@@ -30,7 +30,7 @@ def canned(*rows, **spec_changes):
 
 @pytest.fixture(scope="module")
 def pictures(shapes):
-    return find_images([shapes / "images/val"])
+    return sorted((shapes / "images/val").iterdir())
 
 
 def test_boxes_are_in_the_original_pixels_and_classes_do_not_suppress_each_other():

@@ -38,7 +38,10 @@ def test_each_format_holds_the_boxes_and_twins_keep_apart(twins):
     lines = map(json.loads, (folder / "detections.jsonl").read_text().splitlines())
     assert [line["detections"][0]["box"] for line in lines] == expected
     rows = json.loads((folder / "coco-results.json").read_text())
-    assert [(r["image_id"], r["category_id"], r["bbox"]) for r in rows] == [(42, 90, [x, 16, 16, 16]) for x in (0, 16)]
+    assert [(r["image_id"], r["category_id"], r["bbox"]) for r in rows] == [
+        (42, 90, [0, 16, 16, 16]),
+        ("000042-2", 90, [16, 16, 16, 16]),
+    ]
 
     dataset = lookonce.load_dataset(folder / "labelled")
     assert dataset.classes == spec.classes

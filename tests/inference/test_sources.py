@@ -142,3 +142,22 @@ def test_a_broken_video_is_named_and_the_rest_go_on(caplog):
     assert [error.file for error in errors] == sources[:1]
     assert (found[0].source, found[-1].source) == ("cut.avi", "a.jpg")
     assert "cut.avi: its frames end at" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("rtsp://me:se?cret@cam/x", "rtsp://…"),
+        ("rtsp://me:se@c/ret@cam:554/x?key=secret", "rtsp://cam:554/x"),
+        ("rtsp://cam/user=me&Password=secret&channel=1.sdp", "rtsp://cam/user=me&Password=&channel=1.sdp"),
+        ("rtsp://[fe80::1/x", "rtsp://[fe80::1/x"),
+    ],
+)
+def test_a_urls_name_holds_no_secret(url, name):
+    assert video.name_of(url) == name
+
+
+def test_a_missing_source_is_named_without_its_password_and_the_rest_go_on():
+    sources, errors = ["me:secret@cam/x", Path("rtsp://me:secret@cam/x"), "gone.jpg", picture("a.jpg")], []
+    assert len(list(bright_spot_detector().stream(sources, on_error=errors.append))) == 1
+    assert [str(error.file) for error in errors] == [str(Path(name)) for name in ("cam/x", "cam/x", "gone.jpg")]

@@ -19,7 +19,7 @@ def test_a_time_budget_is_used_and_kept(step_seconds, validation_seconds, start)
     plan, now, validations = Schedule(None, 100, 5.0, start), 5.0, 0
     while plan.progress < 1:
         plan.stepped(8, now := now + step_seconds)
-        assert plan.progress > start.by_time
+        assert plan.progress >= start.by_time
         if plan.validation_due:
             validations += 1
             plan.validated()
@@ -40,3 +40,10 @@ def test_a_run_by_epochs_validates_at_its_end_and_saves_between():
             saved.append(plan.step)
             plan.saved(now)
     assert (validated[0], validated[-1], saved[:2]) == (3, 25, [2, 4])
+
+
+def test_a_slow_first_step_does_not_end_a_run():
+    plan = Schedule(None, 60, 5, Position())
+    plan.stepped(8, 30)
+    plan.stepped(8, 30.1)
+    assert plan.progress < 0.01

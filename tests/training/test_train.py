@@ -8,6 +8,7 @@ import lookonce
 from lookonce.checkpoint import read_checkpoint
 from lookonce.errors import LookonceError
 from lookonce.training.learner import Learner
+from tests.samples import write
 
 
 @pytest.fixture
@@ -66,6 +67,16 @@ def test_a_run_is_never_overwritten(train, trained):
     with pytest.raises(LookonceError, match="already holds a run"):
         train(epochs=1, out=trained.folder)
     assert trained.model.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["history.csv", "report.csv", "options.json"])
+def test_a_users_own_file_is_never_overwritten(train, trained, shapes, name):
+    mine = write(f"out/{name}", "mine")
+    for resume in (False, True):
+        with pytest.raises(LookonceError):
+            train(epochs=1, out="out", resume=resume)
+    lookonce.evaluate(trained.model, shapes, out="out")
+    assert mine.read_text() == "mine"
 
 
 def test_a_budget_that_is_spent_on_starting_says_so_and_frees_the_folder(train):

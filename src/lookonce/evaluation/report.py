@@ -21,7 +21,7 @@ from lookonce.version import __version__
 if TYPE_CHECKING:
     from lookonce.evaluation.scoring import Scores
 
-REPORT_FILE = "report.html"
+REPORT_FILE, REPORT_PARTNERS = "report.html", (".json", ".csv")
 _MATRIX_CLASSES = 25
 _NOT_LOSSES = "seconds", "step", "epoch", "ap", "ap50"
 

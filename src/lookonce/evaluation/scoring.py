@@ -18,7 +18,7 @@ from lookonce.evaluation import coco, voc
 from lookonce.files import PathLike, replacing, results_folder, unused
 from lookonce.inference.detector import Detector
 from lookonce.inference.loading import load
-from lookonce.inference.saving import coco_results
+from lookonce.inference.saving import Names, coco_id, coco_results
 from lookonce.spec import ModelSpec
 from lookonce.team import ALONE, Team
 
@@ -90,10 +90,11 @@ def evaluate(
             "The data is crowded, so AP takes up to %d detections a class and picture, not 100.", scores.max_detections
         )
     if out is not None and team.leads:
-        from lookonce.evaluation.report import REPORT_FILE, write_report
+        from lookonce.evaluation.report import REPORT_FILE, REPORT_PARTNERS, write_report
 
-        report = unused(results_folder(out, "val") / REPORT_FILE)
-        ids = (sample.image.stem if sample.image_id is None else sample.image_id for sample in samples)
+        report = unused(results_folder(out, "val") / REPORT_FILE, REPORT_PARTNERS)
+        naming = Names()
+        ids = (coco_id(naming(sample.image)) if sample.image_id is None else sample.image_id for sample in samples)
         rows = [row for pair in zip(found, ids, strict=True) for row in coco_results(*pair, dataset.category_ids)]
         with replacing(unused(report.with_name("coco-results.json"))) as draft:
             draft.write_text(json.dumps(rows))

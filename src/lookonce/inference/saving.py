@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,7 +21,7 @@ from lookonce.images import read_image
 from lookonce.inference.video import VideoWriter
 from lookonce.spec import ModelSpec
 
-Write = Callable[[Detections], None]
+Write = Callable[[Detections, str], None]  # a result, and the name of its picture or video
 
 FORMATS = "pictures", "jsonl", "coco", "yolo"
 NEED_IMAGES = {"pictures", "yolo"}
@@ -50,11 +51,15 @@ def save(
     }
     with ExitStack() as stack:
         writers = [stack.enter_context(openers[name]) for name in chosen]
+        names, name, source, frame = Names(), "", None, None
         for found in results:
+            if frame is None or found.frame is None or found.frame <= frame or found.source != source:
+                name = names(found.source)
+            source, frame = found.source, found.frame
             if found.image is None and NEED_IMAGES.intersection(chosen):
                 raise LookonceError("these results do not hold their images; stream them with keep_images=True")
             for write in writers:
-                write(found)
+                write(found, name)
     return folder
 
 
@@ -81,33 +86,49 @@ def coco_results(found: Detections, image_id: int | str, category_ids: tuple[int
     ]
 
 
-def _stem(found: Detections) -> str:
-    """A name for a result's file. It is one part of a path on any system, whatever the source is called."""
-    return re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", Path(found.source or "image").stem).lstrip(".")[:120] or "image"
+class Names:
+    """Gives each picture or video a name of its own, which is one part of a path on any system."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+        self._numbers: Counter[str] = Counter()
+
+    def __call__(self, source: PathLike | None) -> str:
+        name = stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", Path(source or "").stem).lstrip(".")[:120] or "image"
+        while name.lower() in self._taken:
+            self._numbers[stem] += 1
+            name = f"{stem}-{self._numbers[stem] + 1}"
+        self._taken.add(name.lower())
+        return name
 
 
-def _frame_stem(found: Detections) -> str:
-    return _stem(found) if found.frame is None else f"{_stem(found)}_{found.frame:06}"
+def coco_id(name: str) -> int | str:
+    """A number if the name is one, which is how COCO names its files."""
+    return int(name) if name.isdecimal() else name
+
+
+def _with_frame(name: str, found: Detections) -> str:
+    return name if found.frame is None else f"{name}_{found.frame:06}"
 
 
 @contextmanager
 def _pictures(folder: Path, by_scale: ModelSpec | None) -> Iterator[Write]:
     legend = {} if by_scale is None else scale_colours(by_scale)
     clip: VideoWriter | None = None
-    source, frame = None, 0  # the last that went into it
+    clip_name = ""
 
-    def write(found: Detections) -> None:
-        nonlocal clip, source, frame
+    def write(found: Detections, name: str) -> None:
+        nonlocal clip, clip_name
         picture = found.draw(colours=[legend[stride][1] for stride in found.strides.tolist() if legend])
         if found.frame is None or found.frame_rate is None:
-            save_picture(picture, Path(f"{_stem(found)}.jpg"), folder)
+            save_picture(picture, Path(f"{name}.jpg"), folder)
             return
-        if clip is None or found.source != source or found.frame <= frame:
+        if clip is None or name != clip_name:
             if clip is not None:
                 clip.close()
-            clip = VideoWriter(unused(folder / f"{_stem(found)}.webm"), found.frame_rate, picture.size)
+            clip = VideoWriter(unused(folder / f"{name}.webm"), found.frame_rate, picture.size)
         clip.write(np.asarray(picture), found.frame)
-        source, frame = found.source, found.frame
+        clip_name = name
 
     try:
         yield write
@@ -119,18 +140,16 @@ def _pictures(folder: Path, by_scale: ModelSpec | None) -> Iterator[Write]:
 @contextmanager
 def _lines(folder: Path) -> Iterator[Write]:
     with unused(folder / "detections.jsonl").open("x", encoding="utf-8") as file:
-        yield lambda found: print(json.dumps(found.to_dict()), file=file, flush=True)
+        yield lambda found, _: print(json.dumps(found.to_dict()), file=file, flush=True)
 
 
 @contextmanager
 def _coco(folder: Path, category_ids: tuple[int, ...] | None) -> Iterator[Write]:
-    """An image's id is its file's stem, as a number if it is one, which is how COCO names its files."""
     separator = "\n"
 
-    def write(found: Detections) -> None:
+    def write(found: Detections, name: str) -> None:
         nonlocal separator
-        stem = _frame_stem(found)
-        for row in coco_results(found, int(stem) if stem.isdecimal() else stem, category_ids):
+        for row in coco_results(found, coco_id(_with_frame(name, found)), category_ids):
             file.write(separator + json.dumps(row | {"file_name": found.source}))
             separator = ",\n"
 
@@ -148,11 +167,11 @@ def _labels(folder: Path) -> Iterator[Write]:
     root = unused(folder / "labelled")
     root.mkdir()
 
-    def write(found: Detections) -> None:
+    def write(found: Detections, name: str) -> None:
         assert found.image is not None
         if not (root / "classes.txt").exists():
             (root / "classes.txt").write_text("".join(f"{' '.join(n.split())}\n" for n in found.classes), "utf-8")
-        label = unused(root / f"{_frame_stem(found)}.txt")
+        label = unused(root / f"{_with_frame(name, found)}.txt")
         if found.source is not None and found.frame is None:
             shutil.copyfile(found.source, label.with_suffix(Path(found.source).suffix))
         else:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -43,14 +44,19 @@ class Frame(NamedTuple):
 
 
 def frames_of(sources: Sources) -> Iterator[Frame | FileError]:
-    """A video that cannot be read takes its turn as an error, so that what follows it can go on."""
+    """A source that cannot be found or opened takes its turn as an error, so that what follows it can go on."""
     single = isinstance(sources, str | int | os.PathLike | Image.Image) or not isinstance(sources, Iterable)
     single = single or (isinstance(sources, np.ndarray) and sources.ndim < 4)
     for source in [sources] if single else sources:  # type: ignore[union-attr]
         if not isinstance(source, str | int | os.PathLike):
             yield Frame.of(source)  # type: ignore[arg-type]
             continue
-        for place in find_sources([source]):
+        try:
+            places = find_sources([source])
+        except FileError as error:
+            yield error
+            continue
+        for place in places:
             if isinstance(place, Path) and not _is_video(place):
                 yield Frame.of(place)
                 continue
@@ -77,7 +83,8 @@ def find_sources(sources: Iterable[str | int | os.PathLike[str]]) -> list[Path |
         elif matches := [path for path in _matches(text) if _is_media(path)]:
             found += matches
         else:
-            raise FileError(text, "matches no picture or video" if "*" in text else "no such file or folder")
+            name = video.name_of(text) if re.search(r":.*@", text) else text  # a URL with a mistyped scheme
+            raise FileError(name, "matches no picture or video" if "*" in text else "no such file or folder")
     return found
 
 

@@ -2,13 +2,13 @@
 
 import logging
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -118,9 +118,11 @@ def name_of(source: Path | str | int) -> str:
     """What results and messages call a source. A URL's user, password and query may be secrets, and are left out."""
     if not isinstance(source, str):
         return str(source) if isinstance(source, Path) else f"camera {source}"
-    scheme, _, rest = source.partition("://")
-    parts = urlsplit(f"//{rest.partition('?')[0].rpartition('@')[2]}")
-    return f"{scheme}://{parts.netloc}{parts.path}"
+    scheme, slashes, rest = source.partition("://") if "://" in source else ("", "", source)
+    login, _, place = rest.rpartition("@")
+    if "?" in login:  # either a password holds the ?, or a query holds the @
+        return f"{scheme}{slashes}…"
+    return scheme + slashes + re.sub(r"(?i)(pass\w*|pwd|token|key)=[^&/]*", r"\1=", place.partition("?")[0])
 
 
 class VideoWriter:

@@ -30,7 +30,10 @@ class Hardware:
 
     def send(self, tensor: Tensor) -> Tensor:
         """To the device. From pinned memory, a copy to a GPU does not make the host wait."""
-        return tensor.pin_memory().to(self.device, non_blocking=True) if self.is_cuda else tensor.to(self.device)
+        if not self.is_cuda:
+            return tensor.to(self.device)
+        with torch.cuda.device(self.device):  # a new thread starts on the first GPU
+            return tensor.pin_memory().to(self.device, non_blocking=True)
 
     def __str__(self) -> str:
         return f"{self.device}, {str(self.dtype).removeprefix('torch.')}"
@@ -49,7 +52,6 @@ def choose_hardware(device: str | None = None, precision: str | None = None) -> 
         raise LookonceError(f"device {device or 'cuda'} cannot be used: {reason}; --device cpu always works") from None
     if chosen.type == "cuda":
         torch.cuda.set_device(chosen)
-        torch.backends.cudnn.benchmark = True  # the same few shapes come again and again
     return Hardware(chosen, getattr(torch, precision) if precision else _fastest_dtype(chosen))
 
 

@@ -48,7 +48,7 @@ class Learner:
         self.backward(batch)
         for optimizer in self._optimizers:
             self._scaler.unscale_(optimizer)
-        torch.nn.utils.clip_grad_norm_(self._trained, _MAX_GRADIENT_NORM, foreach=True)
+        torch.nn.utils.clip_grad_norm_(self._trained, _MAX_GRADIENT_NORM)
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = group["peak_lr"] * lr_factor

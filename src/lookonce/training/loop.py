@@ -71,7 +71,7 @@ class Loop:
             self._folder.offer(replace(model.checkpoint(), spec=replace(model.spec, conf=conf)), scores)
             self._folder.chart(row)
         history = (*progress.history, {name: round(value, 5) for name, value in row.items()})
-        return replace(progress, history=history, scored=self._validate.limit, finished=schedule.progress >= 1)
+        return replace(progress, history=history, scored=self._validate.count(), finished=schedule.progress >= 1)
 
     def _save(self, progress: Progress) -> None:
         if self._folder is not None:

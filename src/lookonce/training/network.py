@@ -1,10 +1,12 @@
 """A model's forward pass in training: in mixed precision, replayed as a CUDA graph, and shared with a team."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from lookonce.models.hardware import Hardware
 from lookonce.models.heads.head import at_least_one
@@ -16,7 +18,8 @@ from lookonce.training.batches import Batch
 class Network:
     def __init__(self, model: Model, hardware: Hardware, team: Team) -> None:
         self._forward, self._hardware, self._team = _Forward(model, hardware), hardware, team
-        self._group: Any = distributed.new_group(backend="nccl") if team.size > 1 and hardware.is_cuda else None
+        nccl = team.size > 1 and hardware.is_cuda and distributed.is_nccl_available()
+        self._group: Any = distributed.new_group(backend="nccl") if nccl else None
         self._run: Callable[..., Any] | None = None
 
     def __call__(self, batch: Batch) -> Any:
@@ -41,9 +44,15 @@ class Network:
         forward: Any = self._forward
         if self._hardware.is_cuda:
             # Launching a layer's kernels takes longer than running them. Recording them costs only three steps.
-            forward = torch.cuda.make_graphed_callables(forward, inputs)
+            tuning, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True
+            try:
+                forward = torch.cuda.make_graphed_callables(forward, inputs)
+            finally:  # validation has many shapes, and tuning for each would not repay itself
+                torch.backends.cudnn.benchmark = tuning
         if self._team.size > 1:
-            forward = nn.parallel.DistributedDataParallel(forward, broadcast_buffers=False, process_group=self._group)
+            # PyTorch 2.14 warns of a new name for this option, which earlier versions lack.
+            with warnings.catch_warnings(action="ignore", category=FutureWarning):
+                forward = DistributedDataParallel(forward, broadcast_buffers=False, process_group=self._group)
         return forward
 
 

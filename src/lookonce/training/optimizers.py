@@ -42,7 +42,10 @@ def optimizers_for(model: Model, recipe: Recipe, hardware: Hardware) -> list[tor
         {"params": weights, "peak_lr": key[0] * rate, "weight_decay": key[1]} for key, weights in groups.items()
     ]
     if recipe.optimizer == "sgd":
-        return [torch.optim.SGD(settings, momentum=0.9, nesterov=True, fused=True)]
+        sgd = torch.optim.SGD(settings, momentum=0.9, nesterov=True, fused=True)
+        # The fused step fills these in only at first, and float16's loss scaling often skips the first step.
+        sgd.state.update({w: {"momentum_buffer": torch.zeros_like(w)} for weights in groups.values() for w in weights})
+        return [sgd]
     adam = torch.optim.AdamW(settings, betas=(0.9, 0.99), fused=True)
     return (
         [adam, Muon(for_muon, hardware.dtype, peak_lr=recipe.peak_lr, weight_decay=few * decay)] if for_muon else [adam]

@@ -1,6 +1,7 @@
 """A run's folder. Every file in it is replaced whole, so a run can be killed at any moment and resumed."""
 
 import csv
+import logging
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,10 +11,12 @@ import msgspec
 from lookonce.catalogue import MODEL_FILE
 from lookonce.checkpoint import RESUME_PREFIX, Checkpoint, Tensors, read_tensors, spec_metadata, write_tensors
 from lookonce.errors import FileError
-from lookonce.evaluation.report import REPORT_FILE
+from lookonce.evaluation.report import REPORT_FILE, REPORT_PARTNERS
 from lookonce.evaluation.scoring import Scores
 from lookonce.files import PathLike, remove_drafts, replacing, results_folder
 from lookonce.training.schedule import Position
+
+log = logging.getLogger(__name__)
 
 LAST_FILE = "last.safetensors"
 HISTORY_FILE = "history.csv"
@@ -48,8 +51,8 @@ class Progress:
     pictures: str = ""  # a digest of the training pictures, in order
     budget: float | None = None  # in the run's seconds
     batch: int | None = None
-    views: int | None = None  # that a frozen backbone has
-    scored: int | None = None  # validation pictures, for each member of the team
+    views: int | None = None  # that a frozen backbone has, in the whole team
+    scored: int | None = None  # validation pictures
     finished: bool = False
     history: tuple[dict[str, float], ...] = ()
 
@@ -68,6 +71,10 @@ def holds_run(folder: PathLike) -> bool:
 def check_free(out: PathLike | None) -> None:
     if out is not None and holds_run(out):
         raise FileError(Path(out), "already holds a run; choose another --out, or go on with it by --resume")
+    report = Path(out or "", REPORT_FILE)
+    for path in report.with_name(HISTORY_FILE), report, *map(report.with_suffix, REPORT_PARTNERS):
+        if out is not None and path.exists():
+            raise FileError(path, "would be overwritten; choose another --out")
 
 
 def read_saved(folder: Path) -> Saved | None:
@@ -111,9 +118,13 @@ class RunFolder:
         self.write_history(saved.progress.history)
 
     def write_history(self, rows: tuple[dict[str, float], ...]) -> None:
-        if rows:
+        if not rows:
+            return
+        try:
             with replacing(self.path / HISTORY_FILE) as draft, draft.open("w", newline="") as file:
                 csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+        except PermissionError:  # a spreadsheet on Windows locks the file that it shows
+            log.warning("%s is open in another program, and is not updated until that closes it.", HISTORY_FILE)
 
     def chart(self, row: dict[str, float]) -> None:
         """Add a row of the history for TensorBoard, if that is installed."""

@@ -80,6 +80,8 @@ class Schedule:
 
     def stepped(self, pictures: int, now: float) -> None:
         self.step, self.pictures, self._step_seconds = self.step + 1, self.pictures + pictures, now - self._now
+        if self.step == self._start.step + 1:  # the first step sets kernels up, and says nothing of the others
+            self._began, self._step_seconds = now, 0.0
         self._tick(now)
 
     def validated(self) -> None:

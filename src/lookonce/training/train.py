@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from time import monotonic
 
+import torch
+
 from lookonce.data.dataset import Dataset
-from lookonce.errors import FileError
+from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
 from lookonce.models.hardware import choose_hardware
 from lookonce.team import join_team
@@ -61,6 +63,8 @@ def train(
         if resume and stored is None:
             if out is not None and holds_run(out) and not (Path(out) / OPTIONS_FILE).exists():
                 raise FileError(Path(out), f"has no {OPTIONS_FILE} to resume from; give it as --model instead")
+            if not (out and holds_run(out)):
+                check_free(out)
             log.warning("There is no run to resume, so a new one starts.")
     stored, saved = team.agree((stored, saved))
     options = Options(**given) if stored is None else resumed_options(stored, given)
@@ -80,8 +84,10 @@ def train(
     except KeyboardInterrupt:
         log.warning("Stopped. To go on, add: --resume --out %s", folder.path)
         raise
-    except Exception:
+    except Exception as error:
         folder.release()
+        if isinstance(error, torch.OutOfMemoryError):
+            raise LookonceError(f"{hardware.device} ran out of memory; lower --batch or --size") from None
         raise
     assert folder.best is not None
     return team.agree(Run(folder.path, folder.best, steps))

@@ -90,7 +90,7 @@ class Trainer:
                     "the training pictures or classes are not those of the run to resume; "
                     "to train on from its weights, give its folder as --model"
                 )
-            self._progress = self._continued(saved.progress, options, new_time)
+            self._progress = team.agree(self._continued(saved.progress, options, new_time))
             model = Model.from_checkpoint(source)
         spec = model.spec
         batch = options.batch or self._progress.batch or batch_size(spec, len(self._train) // team.size, hardware)
@@ -117,15 +117,17 @@ class Trainer:
             raise LookonceError(f"--time is too short: reading the data and building the model took {now:.0f} s")
         with reusing_memory(), ThreadPoolExecutor(torch.get_num_threads()) as pool, Display(shown) as display:
             feed, own = self._feed(), slice(team.rank, None, team.size)
-            scored = self._val[own][: progress.scored], self._test[own]
-            val, test = feed.prepare(scored, self._seconds_left(), recipe.epochs, progress.views, display.preparing)
+            scored = self._val[: progress.scored][own], self._test[own]
+            views = progress.views and math.ceil(progress.views / team.size)
+            val, test = feed.prepare(scored, self._seconds_left(), recipe.epochs, views, display.preparing)
             engine = partial(TorchEngine, hardware=self._hardware, features=feed.features)
             validate, assess = (Validator(samples, feed.store, engine, pool, team) for samples in (val, test))
             if not progress.finished:
                 total = recipe.epochs and recipe.epochs * len(self._train)
                 passes = team.agree(1 + min(_MAX_TEST_PASSES, len(test or val) / max(1, len(val))))
                 schedule = Schedule(total, progress.budget, team.agree(self._clock()), progress.position, passes)
-                progress = replace(progress, batch=self._batch, views=feed.views, scored=validate.limit)
+                views = feed.views and sum(team.gather(feed.views))
+                progress = replace(progress, batch=self._batch, views=views, scored=validate.count())
                 batches = feed.batches(progress.position.pictures, self._batch, recipe.seed, pool)
                 loop = Loop(learner, validate, folder, display, self._clock, team)
                 progress = loop.run(batches, schedule, progress, len(self._train))
@@ -184,7 +186,8 @@ class Trainer:
             budget += self._clock() - position.seconds  # starting again takes nothing from the default time
         epochs_left = options.epochs is None or position.pictures < options.epochs * len(self._train)
         finished = progress.finished and not (epochs_left and position.by_time < 1)
-        return replace(progress, position=position, budget=budget, finished=finished)
+        views = None if new_time or progress.finished != finished else progress.views  # a longer run affords more
+        return replace(progress, position=position, budget=budget, views=views, finished=finished)
 
     def _feed(self) -> Feed:
         model, memory = self._learner.model, free_memory() / self._team.local_size

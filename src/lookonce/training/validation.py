@@ -37,9 +37,9 @@ class Validator:
     ) -> None:
         self._samples, self._store, self._engine, self._pool, self._team = samples, store, engine, pool, team
 
-    @property
-    def limit(self) -> int:
-        return len(self._samples)
+    def count(self) -> int:
+        """The pictures that the whole team scores."""
+        return sum(self._team.gather(len(self._samples)))
 
     def __call__(self, model: Model, seconds: float) -> tuple[Scores | None, Results]:
         """If `seconds` cuts a pass short, later passes score only the same pictures, so that they can be compared.

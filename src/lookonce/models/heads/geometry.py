@@ -34,10 +34,14 @@ def distance_iou(a: Tensor, b: Tensor) -> Tensor:
 
 def generalised_iou(a: Tensor, b: Tensor) -> Tensor:
     """IoU less the share of the box around both that neither covers. `a` may be inside out, and then has no area."""
-    shared = (a[..., 2:].minimum(b[..., 2:]) - a[..., :2].maximum(b[..., :2])).relu().prod(-1)
-    union = (a[..., 2:] - a[..., :2]).relu().prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1) - shared
-    around = (a[..., 2:].maximum(b[..., 2:]) - a[..., :2].minimum(b[..., :2])).prod(-1)
+    shared = _area((a[..., 2:].minimum(b[..., 2:]) - a[..., :2].maximum(b[..., :2])).relu())
+    union = _area((a[..., 2:] - a[..., :2]).relu()) + _area(b[..., 2:] - b[..., :2]) - shared
+    around = _area(a[..., 2:].maximum(b[..., 2:]) - a[..., :2].minimum(b[..., :2]))
     return shared / union + union / around - 1
+
+
+def _area(size: Tensor) -> Tensor:
+    return size[..., 0] * size[..., 1]  # the gradient of `prod` makes the host wait for a GPU
 
 
 def cells_of(rows: int, columns: int, device: torch.device) -> Tensor:
