@@ -44,6 +44,7 @@ def write_report(
     overall, by_class = rates(outcomes, conf, len(classes))
     rows = [(name, each, by_class[each.class_id]) for name, each in scores.per_class.items()]
     curve = rates_by_threshold(outcomes)
+    curve = {threshold: each for threshold, each in curve.items() if each.recall} or curve  # precision ends there
     lines = {name: [getattr(each, name.lower()) for each in curve.values()] for name in ("Precision", "Recall", "F1")}
     page = _template().render(
         spec=spec,
