@@ -82,7 +82,10 @@ def peer(args, scratch):
     # Without mosaic its loader does less, as ours does.
     options = {"batch": BATCH, "cache": "ram", "mosaic": 0.0, "val": False, "plots": False, "project": scratch}
     model.train(data=data / "data.yaml", epochs=args.epochs or EPOCHS, workers=os.cpu_count(), **options, **settings)
-    photos, settings = sorted((data / "images/train").iterdir()), settings | {"half": gpu, "rect": False}
+    photos, settings = (
+        sorted((data / "images/train").iterdir()),
+        settings | {"quantize": 16 if gpu else None, "rect": False},
+    )
 
     def boxes(source, **more):
         return [each.boxes.data.cpu() for each in model(source, stream=True, verbose=False, **settings, **more)]
@@ -130,7 +133,7 @@ def speed(args, scratch):
     ends = ends[len(ends) // options["epochs"] :]
     photos = sorted((scratch / "images/train").iterdir())
     ours = prediction(yolov3_tiny().eval(), lambda files: list(detector.stream(files)), detector, photos)
-    ours["trained pictures a second"] = BATCH * (len(ends) - 1) / (ends[-1] - ends[0])
+    ours["trained pictures a second"] = min(BATCH, len(photos)) * (len(ends) - 1) / (ends[-1] - ends[0])
     for name, theirs in json.loads((scratch / "peer.json").read_text()).items():
         print(f"{name}: lookonce {ours[name]:.1f}, Ultralytics {theirs:.1f}, ratio {ours[name] / theirs:.2f}")
 

@@ -77,7 +77,7 @@ def rates(outcomes: list[Outcome], conf: float, classes: int) -> tuple[Rates, li
 def rates_by_threshold(outcomes: list[Outcome]) -> dict[float, Rates]:
     scores = np.concatenate([each.found.scores for each in outcomes])
     hits, labels = scores[np.concatenate([each.right for each in outcomes])], sum(len(e.found_at) for e in outcomes)
-    counts = ((np.count_nonzero(hits > conf), np.count_nonzero(scores > conf)) for conf in _THRESHOLDS)
+    counts = ((int((hits > conf).sum()), int((scores > conf).sum())) for conf in _THRESHOLDS)
     return {
         conf: Rates(right / max(said, 1), right / max(labels, 1))
         for conf, (right, said) in zip(_THRESHOLDS.tolist(), counts, strict=True)

@@ -89,8 +89,8 @@ def coco_results(found: Detections, image_id: int | str, category_ids: tuple[int
 class Names:
     """Gives each picture or video a name of its own, which is one part of a path on any system."""
 
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = set(map(str.lower, taken))
         self._numbers: Counter[str] = Counter()
 
     def __call__(self, source: PathLike | None) -> str:
@@ -115,13 +115,13 @@ def _with_frame(name: str, found: Detections) -> str:
 def _pictures(folder: Path, by_scale: ModelSpec | None) -> Iterator[Write]:
     legend = {} if by_scale is None else scale_colours(by_scale)
     clip: VideoWriter | None = None
-    clip_name = ""
+    clip_name, stills = "", Names(path.stem for path in folder.glob("*.jpg"))
 
     def write(found: Detections, name: str) -> None:
         nonlocal clip, clip_name
         picture = found.draw(colours=[legend[stride][1] for stride in found.strides.tolist() if legend])
         if found.frame is None or found.frame_rate is None:
-            save_picture(picture, Path(f"{name}.jpg"), folder)
+            save_picture(picture, Path(f"{stills(found.source)}.jpg"), folder)
             return
         if clip is None or name != clip_name:
             if clip is not None:
