@@ -173,3 +173,14 @@ def test_the_first_calls_of_a_process_may_come_from_many_threads(trained, pictur
 detector = lookonce.load(sys.argv[1], size=320)
 print(len({str(found) for found in futures.ThreadPoolExecutor(12).map(detector, sys.argv[2:] * 50)}))"""
     assert subprocess.check_output([sys.executable, "-c", program, trained.model, pictures[0]], timeout=120) == b"1\n"
+
+
+def test_ctrl_c_works_after_detectors_are_freed(trained):
+    program = """import gc, signal, sys, lookonce
+signal.signal(signal.SIGINT, lambda *_: print("handled"))
+detectors = [lookonce.load(sys.argv[1], device="cpu") for _ in range(2)]
+while detectors:
+    del detectors[0]
+    gc.collect()
+signal.raise_signal(signal.SIGINT)"""
+    assert subprocess.check_output([sys.executable, "-c", program, trained.model], text=True) == "handled\n"

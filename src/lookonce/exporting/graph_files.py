@@ -50,7 +50,9 @@ def _write(graph: bytes, exported: Exported, calibration: Calibration | None) ->
     else:
         import openvino
 
-        converted = openvino.Core().read_model(graph)
+        from lookonce.inference.openvino_engine import CORE
+
+        converted = CORE.read_model(graph)
         converted = converted if calibration is None else calibration.quantise(converted)
         for key, value in exported.metadata.items():
             converted.set_rt_info(value, ["model_info", key])

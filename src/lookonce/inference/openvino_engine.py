@@ -18,20 +18,23 @@ from lookonce.inference.graphs import CachedGraph, trace
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
 
+# A core swaps in a signal stack of its own, and swaps the earlier one back when it is freed. Two that are freed out of
+# order leave a dead stack, on which the next Ctrl-C crashes. So there is one, and it lasts.
+CORE = openvino.Core()
+
 # OpenVINO sets up its NumPy types on first use, and deadlocks if two threads get there together.
 openvino.Tensor(np.zeros(1, np.uint8)).data.fill(0)
 
 
 class OpenVinoEngine(Engine):
     def __init__(self, source: Checkpoint | Exported, precision: str | None) -> None:
-        self._core = openvino.Core()
         self._exported = source if isinstance(source, Exported) else None
         self._int8 = self._exported is not None and self._exported.int8
-        native = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        native = "BF16" in CORE.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._precision = precision or ("bfloat16" if native and not self._int8 else "float32")
         if self._exported is not None:
             self.batch, self.any_size = self._exported.batch, False
-        processor = self._core.get_property("CPU", "FULL_DEVICE_NAME")
+        processor = CORE.get_property("CPU", "FULL_DEVICE_NAME")
         self._cached = CachedGraph.of(source, "openvino", openvino.get_version(), processor, self._precision)
         self._compiled = {False: self._from_cache(busy=False) or self._compile(source)}
         self._idle: dict[bool, SimpleQueue[Any]] = {False: SimpleQueue(), True: SimpleQueue()}
@@ -76,19 +79,19 @@ class OpenVinoEngine(Engine):
     def _from_cache(self, busy: bool) -> Any:
         with suppress(RuntimeError):  # an entry that this processor cannot run is rebuilt
             if blob := self._cached.fetch():
-                return self._core.import_model(blob, "CPU", self._settings(busy))
+                return CORE.import_model(blob, "CPU", self._settings(busy))
         return None
 
     def _compile(self, source: Checkpoint | Exported) -> Any:
-        graph = self._read_export(source) if isinstance(source, Exported) else self._core.read_model(trace(source))
-        compiled = self._core.compile_model(graph, "CPU", self._settings(busy=False))
+        graph = self._read_export(source) if isinstance(source, Exported) else CORE.read_model(trace(source))
+        compiled = CORE.compile_model(graph, "CPU", self._settings(busy=False))
         self._cached.store(compiled.export_model().getbuffer())
         return compiled
 
     def _read_export(self, exported: Exported) -> Any:
         """The exported graph, made to take an engine's pixels."""
         try:
-            steps = openvino.preprocess.PrePostProcessor(self._core.read_model(exported.path))
+            steps = openvino.preprocess.PrePostProcessor(CORE.read_model(exported.path))
             steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
             steps.input().model().set_layout(openvino.Layout("NCHW"))
             steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255)
