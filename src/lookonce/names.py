@@ -65,3 +65,9 @@ def match(wanted: Sequence[str], known: Sequence[str]) -> dict[int, int]:
 def _plain(name: str) -> str:
     name = re.sub(r"[\s_]", "", unicodedata.normalize("NFC", name).casefold())
     return _SYNONYMS.get(name, name)
+
+
+def write_names(names: tuple[str, ...], path: Path) -> None:
+    """One a line, as `read_names` takes them."""
+    lines = (" ".join(name.split()) or str(index) for index, name in enumerate(names))
+    path.write_text("".join(f"{line}\n" for line in lines), "utf-8", newline="\n")

@@ -2,7 +2,8 @@ import pytest
 
 from lookonce import load_dataset
 from lookonce.data import copies
-from lookonce.data.splits import fingerprints, scoring_samples, training_and_validation
+from lookonce.data.copies import fingerprints
+from lookonce.data.splits import scoring_samples, training_and_validation
 from lookonce.errors import LookonceError
 from tests.samples import picture, write
 

@@ -7,15 +7,6 @@ from lookonce.data.copies import copies_in, fingerprints
 from lookonce.data.dataset import Dataset, Sample
 from lookonce.errors import LookonceError
 
-__all__ = [
-    "fingerprints",
-    "hold_out",
-    "scoring_samples",
-    "scoring_split",
-    "training_and_validation",
-    "training_samples",
-]
-
 log = logging.getLogger(__name__)
 
 HELD_OUT_SHARE = 0.15

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from lookonce import names
+from lookonce.data.copies import fingerprints
 from lookonce.data.dataset import Dataset, Objects, Sample
 from lookonce.data.reading import load_dataset
-from lookonce.data.splits import fingerprints, scoring_samples, scoring_split
+from lookonce.data.splits import scoring_samples, scoring_split
 from lookonce.detections import Detections
 from lookonce.errors import FileError, LookonceError
 from lookonce.evaluation import coco, voc

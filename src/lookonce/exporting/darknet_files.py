@@ -10,14 +10,14 @@ from lookonce.darknet.cfg_reader import read_cfg
 from lookonce.darknet.cfg_writer import format_cfg
 from lookonce.darknet.weights import read_weights, write_weights
 from lookonce.errors import LookonceError
+from lookonce.names import write_names
 
 log = logging.getLogger(__name__)
 
 
 def write_darknet(checkpoint: Checkpoint, cfg: Path, weights: Path, names: Path) -> None:
     spec = checkpoint.spec
-    lines = (" ".join(name.split()) or str(index) for index, name in enumerate(spec.classes))
-    names.write_text("".join(f"{line}\n" for line in lines), "utf-8", newline="\n")
+    write_names(spec.classes, names)
     cfg.write_text(format_cfg(spec), "utf-8", newline="\n")
     write_weights(checkpoint, weights)
     written = read_cfg(cfg)

@@ -19,6 +19,7 @@ from lookonce.errors import LookonceError
 from lookonce.files import PathLike, replacing, results_folder, unused
 from lookonce.images import read_image
 from lookonce.inference.video import VideoWriter
+from lookonce.names import write_names
 from lookonce.spec import ModelSpec
 
 Write = Callable[[Detections, str], None]  # a result, and the name of its picture or video
@@ -170,7 +171,7 @@ def _labels(folder: Path) -> Iterator[Write]:
     def write(found: Detections, name: str) -> None:
         assert found.image is not None
         if not (root / "classes.txt").exists():
-            (root / "classes.txt").write_text("".join(f"{' '.join(n.split())}\n" for n in found.classes), "utf-8")
+            write_names(found.classes, root / "classes.txt")
         label = unused(root / f"{_with_frame(name, found)}.txt")
         if found.source is not None and found.frame is None:
             shutil.copyfile(found.source, label.with_suffix(Path(found.source).suffix))

@@ -69,11 +69,13 @@ def holds_run(folder: PathLike) -> bool:
 
 
 def check_free(out: PathLike | None) -> None:
-    if out is not None and holds_run(out):
+    if out is None:
+        return
+    if holds_run(out):
         raise FileError(Path(out), "already holds a run; choose another --out, or go on with it by --resume")
-    report = Path(out or "", REPORT_FILE)
+    report = Path(out, REPORT_FILE)
     for path in report.with_name(HISTORY_FILE), report, *map(report.with_suffix, REPORT_PARTNERS):
-        if out is not None and path.exists():
+        if path.exists():
             raise FileError(path, "would be overwritten; choose another --out")
 
 

@@ -61,10 +61,10 @@ def train(
         elif (out := run_to_resume(out)) is not None:
             stored, saved = stored_options(out), read_saved(out)
         if resume and stored is None:
-            if out is not None and holds_run(out) and not (Path(out) / OPTIONS_FILE).exists():
-                raise FileError(Path(out), f"has no {OPTIONS_FILE} to resume from; give it as --model instead")
-            if not (out and holds_run(out)):
+            if out is None or not holds_run(out):
                 check_free(out)
+            elif not (Path(out) / OPTIONS_FILE).exists():
+                raise FileError(Path(out), f"has no {OPTIONS_FILE} to resume from; give it as --model instead")
             log.warning("There is no run to resume, so a new one starts.")
     stored, saved = team.agree((stored, saved))
     options = Options(**given) if stored is None else resumed_options(stored, given)
@@ -74,10 +74,10 @@ def train(
 
     trainer = Trainer(data, options, saved, hardware, team, started, new_time=bool(new_time))
     del saved  # a large model's arrays would otherwise stay in memory twice
-    folder = RunFolder(out, options.encoded(), resume) if team.leads else None
-    if folder is None:
+    if not team.leads:
         trainer.run(None, shown=False)
         return team.agree(None)  # type: ignore[return-value]
+    folder = RunFolder(out, options.encoded(), resume)
     log.info("Saving to %s", folder.path)
     try:
         steps = trainer.run(folder, shown=progress)
