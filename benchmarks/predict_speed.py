@@ -141,14 +141,31 @@ def steady(args):
         }
         if (int8 := weights.with_name(f"{name}-int8.xml")).exists():
             commands["lookonce, int8"] = [sys.executable, __file__, "ours", int8, "", *rest]
-        results = medians(commands, args.rounds)
-        peer = min(results["OpenCV 4"][0], results["ONNX Runtime"][0])
-        print(f"{name} at {side}, {source}")
-        for side_name, (seconds, boxes, *bare) in results.items():
-            over = f", {seconds / bare[0]:.2f} of a bare call" if bare else ""
-            print(
-                f"  {side_name:18} {1000 * seconds:7.2f} ms {peer / seconds:5.2f}×  {boxes:.1f} boxes{over}", flush=True
-            )
+        compare(f"{name} at {side}, {source}", commands, args.rounds)
+
+
+def nano(args):
+    with Image.open(args.work / "12 megapixels.jpg") as large:
+        large.resize((1024, 768)).save(args.work / "1024 pixels.jpg", quality=90)
+    shutil.copy(min((args.work / "24 photos").iterdir()), args.work / "VOC photo.jpg")
+    for source, repeats in ("VOC photo.jpg", 60), ("1024 pixels.jpg", 60), ("200 photos", 1):
+        rest = [args.work / source, repeats]
+        commands = {
+            f"YOLO26n, {runtime}": [args.peer_python, PEER.with_stem("peer_yolo26"), runtime, args.work, *rest]
+            for runtime in ("torch", "onnx", "script")
+        }
+        for name, precision in ("lookonce", ""), ("lookonce, float32", "float32"):
+            commands[name] = [sys.executable, __file__, "ours", "nano-voc", precision, *rest]
+        compare(f"nano-voc at 416, {source}", commands, args.rounds)
+
+
+def compare(title, commands, rounds):
+    results = medians(commands, rounds)
+    peer = min(row[0] for name, row in results.items() if not name.startswith("lookonce"))
+    print(title)
+    for name, (seconds, boxes, *bare) in results.items():
+        over = f", {seconds / bare[0]:.2f} of a bare call" if bare else ""
+        print(f"  {name:18} {1000 * seconds:7.2f} ms {peer / seconds:5.2f}×  {boxes:.1f} boxes{over}", flush=True)
 
 
 def start_up(args):
@@ -180,7 +197,7 @@ def memory(args):
 
 
 def main():
-    parts = {"steady": steady, "start-up": start_up, "memory": memory}
+    parts = {"steady": steady, "nano": nano, "start-up": start_up, "memory": memory}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("work", "voc", "fastest"):
         parser.add_argument(name, type=lambda text: Path(text).resolve())

@@ -21,6 +21,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from matplotlib import font_manager
@@ -107,9 +108,13 @@ def run_peer(args, folder, seed, scratch):
     return {"seconds": seconds} | scores(folder, predict)
 
 
-def run_ours(args, folder, seed, scratch, budget):
-    options = ["--time", budget, "--seed", seed, "--out", scratch / "run", *args.options.split()]
-    seconds = timed([sys.executable, "-m", "lookonce", "train", folder, *options], LOOKONCE_CACHE=str(scratch))
+def timed_train(folder, out, seed, budget, options):
+    command = ["train", folder, "--time", f"{budget:.1f}", "--seed", seed, "--out", out, *options]
+    return timed([sys.executable, "-m", "lookonce", *command], LOOKONCE_CACHE=str(out.parent))
+
+
+def run_ours(options, folder, seed, scratch, budget):
+    seconds = timed_train(folder, scratch / "run", seed, budget, options)
     detector = lookonce.load(scratch / "run", engine="torch")
 
     def predict(pictures):
@@ -155,9 +160,7 @@ def main():
         key = " ".join(map(str, (name, f"seed {seed}", side, *budget)))
         if key not in results:
             with tempfile.TemporaryDirectory() as scratch:
-                results[key] = {"set": name, "side": side} | run(
-                    args, record.parent / name, seed, Path(scratch), *budget
-                )
+                results[key] = {"set": name, "side": side} | run(record.parent / name, seed, Path(scratch), *budget)
             record.write_text(json.dumps(results, indent=1))
         print(key, {column: results[key].get(column) for column in ("seconds", "val", "test")}, flush=True)
         return results[key]
@@ -165,9 +168,9 @@ def main():
     for name, source in (entry.split("=", 1) for entry in args.set):
         prepare(name, Path(source), record.parent / name)
         for seed in args.seeds:
-            peer = once(run_peer, "Ultralytics", name, seed)
+            peer = once(partial(run_peer, args), "Ultralytics", name, seed)
             for budget in [*(int(peer["seconds"] / divisor) for divisor in args.divisors), *args.seconds]:
-                once(run_ours, f"lookonce {args.options}".strip(), name, seed, budget)
+                once(partial(run_ours, args.options.split()), f"lookonce {args.options}".strip(), name, seed, budget)
     plot(results, record.with_name("time-to-accuracy.png"))
 
 

@@ -63,7 +63,7 @@ def trained(shapes, small_cfg, tmp_path_factory):
 @pytest.fixture(scope="session")
 def backbone():
     try:
-        return pretrained.download()
+        return pretrained.download(pretrained.DINOV2)
     except lookonce.LookonceError:
         pytest.skip("needs the backbone of base, which cannot be downloaded")
 

@@ -27,6 +27,9 @@ READY_MODEL = "base-voc"  # to predict with
 SHIPPED = {path.stem: path for path in (Path(__file__).parent / "shipped").glob("*.safetensors")}
 MODEL_FILE = "model.safetensors"
 OFFICIAL_TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b7080a42c"
+# The file that users open, then its partners.
+EXPORT_SUFFIXES = {"onnx": (".onnx",), "openvino": (".xml", ".bin"), "darknet": (".cfg", ".weights", ".names")}
+GRAPH_SUFFIXES = EXPORT_SUFFIXES["onnx"][0], EXPORT_SUFFIXES["openvino"][0]
 _PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
 
 
@@ -104,19 +107,16 @@ def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
     if choice.is_built_in and choice.cfg is not None:
         raise LookonceError(f"{choice.model} is built in and takes no --cfg; give the cfg as the model instead")
     if choice.model in SHIPPED:
-        head = read_tensors(SHIPPED[str(choice.model)])[0]
-        backbone = head.spec.frozen_backbone
-        return Checkpoint(
-            head.spec, head.tensors | (pretrained.backbone_tensors(backbone, weights) if backbone else {})
-        )
+        return _shipped(str(choice.model), weights)
     if choice.model in BUILT_IN:
         entry = BUILT_IN[str(choice.model)]
         values = dict(choice.settings)
         if choice.names is not None:
             values.setdefault("classes", len(read_names(_existing(choice.names))))
         settings: object = parsing.convert(values, entry.settings)
-        checkpoint = _with_weights(entry.describe(settings), None, weights, choice, for_training)
-        return _with_head(checkpoint) if for_training and getattr(settings, "pretrained_head", False) else checkpoint
+        if for_training and getattr(settings, "pretrained_head", False):
+            return _without_classes(entry.describe(settings), _shipped(f"{choice.model}-voc", weights))
+        return _with_weights(entry.describe(settings), None, weights, choice, for_training)
 
     path = Path(choice.model)
     if not path.exists():
@@ -126,7 +126,7 @@ def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
     suffix = path.suffix.lower()
     if suffix in _PICKLES:
         raise FileError(path, "is a pickle, which can run any code when it is opened, so lookonce does not read it")
-    if suffix in (".onnx", ".xml"):
+    if suffix in GRAPH_SUFFIXES:
         raise FileError(path, "is an export, which can only predict; use the checkpoint that it was made from")
     if suffix == ".safetensors" and weights is None and choice.cfg is None:
         return read_checkpoint(path)
@@ -143,8 +143,8 @@ def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
 def _with_weights(
     spec: ModelSpec, cfg: Path | None, weights: Path | None, choice: ModelChoice, backbone: bool
 ) -> Checkpoint:
-    if spec.frozen_backbone:
-        tensors = pretrained.backbone_tensors(spec.frozen_backbone, weights) if backbone else {}
+    if spec.pretrained:
+        tensors = pretrained.backbone_tensors(spec, weights) if backbone else {}
         return Checkpoint(replace(spec, trained_on=()), tensors)
     files = [file for file in (weights, cfg) if file is not None]
     if choice.names is None and (names := partners.find_names(files, len(spec.classes))):
@@ -155,12 +155,22 @@ def _with_weights(
     return Checkpoint(_mind_the_mask(spec, cfg, weights), tensors)
 
 
-def _with_head(backbone: Checkpoint) -> Checkpoint:
-    """With the shipped model's head, less the probe, so that it counts as knowing no classes."""
-    head = read_tensors(SHIPPED[READY_MODEL])[0]
-    probes = tuple(f"layers.{feed}." for feed in head.spec.scales[0].feeds[1:])
-    tensors = {name: array for name, array in head.tensors.items() if not name.startswith(probes)}
-    return Checkpoint(backbone.spec.with_classes(numbered(len(head.spec.classes))), backbone.tensors | tensors)
+def _shipped(name: str, weights: Path | None) -> Checkpoint:
+    """Its file may hold 16-bit arrays, and leaves out a frozen backbone."""
+    stored = read_tensors(SHIPPED[name])[0]
+    tensors = {key: array.astype("float32") for key, array in stored.tensors.items()}
+    if not stored.complete:
+        tensors |= pretrained.backbone_tensors(stored.spec, weights)
+    elif weights is not None:
+        raise LookonceError(f"{name} has its weights in the package, and needs no --weights")
+    return Checkpoint(stored.spec, tensors)
+
+
+def _without_classes(spec: ModelSpec, trained: Checkpoint) -> Checkpoint:
+    """`spec` with the trained weights, less the probe, so that it counts as knowing no classes."""
+    probes = tuple(f"layers.{feed}." for feed in spec.scales[0].feeds[1:])
+    tensors = {name: array for name, array in trained.tensors.items() if not name.startswith(probes)}
+    return Checkpoint(replace(spec, trained_on=()).with_classes(numbered(len(trained.spec.classes))), tensors)
 
 
 def _mind_the_mask(spec: ModelSpec, cfg: Path | None, weights: Path) -> ModelSpec:

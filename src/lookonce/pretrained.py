@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,44 +12,57 @@ from safetensors.numpy import load_file
 from lookonce.boxes import Floats
 from lookonce.checkpoint import Tensors
 from lookonce.errors import FileError, LookonceError
-from lookonce.layers import Dinov2
+from lookonce.layers import Centre, Conv, Dinov2
+from lookonce.spec import ModelSpec
 
 log = logging.getLogger(__name__)
 
-REPOSITORY, REVISION, FILE = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "model.safetensors"
-# Of the pixels that it was trained on.
-_MEAN, _SPREAD = (
-    np.array([0.485, 0.456, 0.406]),
-    np.array([0.229, 0.224, 0.225]),
-)
+
+class Source(NamedTuple):
+    repository: str
+    revision: str
+    megabytes: int
 
 
-def backbone_tensors(layer: Dinov2, source: Path | None) -> Tensors:
-    """The arrays of `layer` as a model's layer 0, from the file `source` or else from the hub."""
-    path = source or download()
+FILE = "model.safetensors"
+DINOV2 = Source("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", 88)
+MOBILENET = Source("timm/mobilenetv4_conv_small.e2400_r224_in1k", "331fb803779522b685cf942e15f914fb6741c1eb", 15)
+_MEAN, _SPREAD = np.array(Centre.MEAN), np.array([0.229, 0.224, 0.225])  # of the pixels that both saw
+_EPSILON = 1e-5  # of MobileNet's batch norm
+
+
+def backbone_tensors(spec: ModelSpec, file: Path | None) -> Tensors:
+    """The arrays of the spec's backbone, from `file` or else from the hub."""
+    source = DINOV2 if spec.frozen_backbone else MOBILENET
+    path = file or download(source)
     try:
-        tensors = _convert(load_file(path), layer)
+        stored = load_file(path)
+        tensors = _dinov2(stored, spec.frozen_backbone) if spec.frozen_backbone else _mobilenet(stored, spec)
+        fits = all(array.shape == spec.tensors[name] for name, array in tensors.items())
     except (SafetensorError, KeyError, ValueError, TypeError):
-        raise FileError(path, f"is not the {FILE} of {REPOSITORY}") from None
-    return {f"layers.0.{name}": array.astype(np.float32) for name, array in tensors.items()}
+        fits = False
+    if not fits:
+        raise FileError(path, f"is not the {FILE} of {source.repository}")
+    return {name: array.astype(np.float32) for name, array in tensors.items()}
 
 
-def download() -> Path:
+def download(source: Source) -> Path:
     import huggingface_hub
 
-    if isinstance(kept := huggingface_hub.try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION), str):
+    repository, revision, megabytes = source
+    if isinstance(kept := huggingface_hub.try_to_load_from_cache(repository, FILE, revision=revision), str):
         return Path(kept)
-    log.info("Downloading the backbone %s (88 MB, once).", REPOSITORY)
+    log.info("Downloading the backbone %s (%d MB, once).", repository, megabytes)
     try:
-        return Path(huggingface_hub.hf_hub_download(REPOSITORY, FILE, revision=REVISION))
+        return Path(huggingface_hub.hf_hub_download(repository, FILE, revision=revision))
     except Exception as error:  # its HTTP client's errors share no base with its own
         raise LookonceError(
             f"the backbone could not be downloaded ({type(error).__name__}). On a computer that is online, save "
-            f"https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{FILE} in a folder, and give that as --weights"
+            f"https://huggingface.co/{repository}/resolve/{revision}/{FILE} in a folder, and give that as --weights"
         ) from error
 
 
-def _convert(stored: Tensors, layer: Dinov2) -> Tensors:
+def _dinov2(stored: Tensors, layer: Dinov2) -> Tensors:
     kernel = stored["embeddings.patch_embeddings.projection.weight"]
     # The stored patches are 14 pixels wide. Shrinking 16 pixels to 14 and normalising them are both linear, so they
     # go into the kernel.
@@ -75,4 +89,27 @@ def _convert(stored: Tensors, layer: Dinov2) -> Tensors:
                 "narrow": (block[f"mlp.fc2.{kind}"].T * block["layer_scale2.lambda1"]).T,
             }
             tensors |= {f"blocks.{index}.{name}.{kind}": array for name, array in parts.items()}
+    return {f"layers.0.{name}": array for name, array in tensors.items()}
+
+
+def _mobilenet(stored: Tensors, spec: ModelSpec) -> Tensors:
+    """timm's convolutions, in the order that they run, are the backbone's one for one."""
+    parts = "", "dw_start.", "pw_exp.", "dw_mid.", "pw_proj."
+    units = [f"blocks.{stage}.{block}.{part}" for stage in range(5) for block in range(6) for part in parts]
+    pairs = [("conv_stem", "bn1")]
+    pairs += [(f"{u}conv", f"{u}bn" if "_" in u else f"{u}bn1") for u in units if f"{u}conv.weight" in stored]
+    convs = [(index, layer) for index, layer in enumerate(spec.layers[: spec.backbone]) if isinstance(layer, Conv)]
+    tensors: Tensors = {}
+    for (index, layer), (conv, norm) in zip(convs, pairs, strict=True):
+        kernel = stored[f"{conv}.weight"]
+        values = {name: stored[f"{norm}.{name}"] for name in ("weight", "bias", "running_mean", "running_var")}
+        if conv == "conv_stem":
+            kernel = kernel / _SPREAD[:, None, None]
+        if layer.batch_normalize:
+            unit = {"conv.weight": kernel} | {f"norm.{name}": array for name, array in values.items()}
+        else:
+            gain = values["weight"] / np.sqrt(values["running_var"] + _EPSILON)
+            bias = values["bias"] - gain * values["running_mean"]
+            unit = {"conv.weight": kernel * gain[:, None, None, None], "conv.bias": bias}
+        tensors |= {f"layers.{index}.{name}": array for name, array in unit.items()}
     return tensors

@@ -18,6 +18,7 @@ from lookonce.layers import (
     Conv,
     Count,
     Dinov2,
+    Index,
     Layer,
     Local,
     Output,
@@ -99,6 +100,7 @@ class ModelSpec:
     trained_on: tuple[str, ...] | None = None  # fingerprints of the training images, if they are known
     conf: Annotated[float, Meta(gt=0, lt=1)] | None = None  # the threshold with the best F1 in validation
     category_ids: tuple[int, ...] | None = None  # of the classes, in the COCO file that it was trained on
+    backbone: Index = 0  # how many leading layers are a pretrained network that training goes on with
 
     def __post_init__(self) -> None:
         if max(self.size) > MAX_SIDE:
@@ -167,8 +169,18 @@ class ModelSpec:
         """The first layer, if it is pretrained and never trained."""
         return self.layers[0] if isinstance(self.layers[0], Dinov2) else None
 
+    @property
+    def pretrained(self) -> bool:
+        """Whether it is built on a backbone from the hub."""
+        return bool(self.frozen_backbone or self.backbone)
+
     def is_frozen(self, tensor: str) -> bool:
-        return self.frozen_backbone is not None and tensor.startswith("layers.0.")
+        """In a backbone, that is the layers without batch norm and the 5×5 filters, whose gradient is slow on a CPU."""
+        _, index, part, *_ = tensor.split(".")
+        layer = self.layers[int(index)]
+        if int(index) < self.backbone and isinstance(layer, Conv):
+            return part == "conv" and (not layer.batch_normalize or layer.size > 3)
+        return isinstance(layer, Dinov2)
 
     @property
     def anchors(self) -> Anchors:

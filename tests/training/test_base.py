@@ -97,7 +97,7 @@ def test_batches_are_the_same_from_memory_and_from_disk_and_crops_keep_their_lab
         with ThreadPoolExecutor(2) as pool:
             results.append(list(islice(views.batches(0, 4, 0, pool), 3)))
     assert len(computed) == 4
-    for (pixels, labels, features), other in zip(*results, strict=True):
+    for (pixels, labels, features, _), other in zip(*results, strict=True):
         assert torch.equal(features, other.features)
         assert (pixels.shape[1:3], features.shape[1:3]) == ((256, 256), (16, 16))
         for image, label in labels.wanted.T:
@@ -139,10 +139,13 @@ def test_the_default_time_grows_and_too_short_a_time_is_said(monkeypatch, caplog
     assert "--time 7m would do" in caplog.text
 
 
-def test_muon_moves_every_direction_about_equally():
+@pytest.mark.parametrize("shape", [(8, 4, 3, 3), (36, 8, 1, 1)])
+def test_muon_moves_every_direction_about_equally(shape):
     torch.manual_seed(0)
-    weight = torch.zeros(8, 4, 3, 3).contiguous(memory_format=torch.channels_last).requires_grad_()
-    weight.grad = torch.empty_like(weight).normal_() * torch.logspace(0, -1, 8).view(8, 1, 1, 1)
-    Muon([weight], torch.float32, lr=1, weight_decay=0).step()
+    weight = torch.zeros(shape).contiguous(memory_format=torch.channels_last).requires_grad_()
+    weight.grad = torch.empty_like(weight).normal_() * torch.logspace(0, -1, shape[0]).view(-1, 1, 1, 1)
+    muon = Muon([(weight, 1)], torch.float32, 0)
+    muon.param_groups[0]["lr"] = 1
+    muon.step()
     assert torch.linalg.svdvals(weight.detach().flatten(1)).tolist() == pytest.approx([0.95] * 8, abs=0.3)
     assert (weight * weight.grad).sum() < 0

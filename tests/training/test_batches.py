@@ -25,7 +25,7 @@ def first_batches(pictures, count, size):
 
 
 def order_of(pictures, count, size):
-    return [int(index) for _, labels, _ in first_batches(pictures, count, size) for index in labels.class_ids]
+    return [int(index) for batch in first_batches(pictures, count, size) for index in batch.labels.class_ids]
 
 
 def six_pictures():
@@ -37,7 +37,7 @@ def six_pictures():
 def test_training_and_prediction_see_the_same_rgb_pixels():
     write("d/a.txt", "0 .5 .5 .5 .5")
     Image.new("RGB", (100, 50), (200, 100, 10)).save("d/a.png")
-    ((pixels, labels, _),) = first_batches(feed(), 1, 1)
+    ((pixels, labels, *_),) = first_batches(feed(), 1, 1)
     seen = []
     lookonce.Detector(anchor_spec(), Scripted(lambda given: seen.append(given) or np.zeros((2, 1, 40, 4))))("d/a.png")
     assert pixels[0, 0, 0].tolist() == [200, 100, 10]

@@ -56,8 +56,9 @@ def same_weights(a, b):
         ({"optimizer": "sgd", "seed": 3}, 9),
         ({"model": "dropout.cfg"}, 5),
         ({"model": "base", "size": 64}, 9),
+        ({"model": "nano", "size": 64, "teacher": "base-voc"}, 5),
     ],
-    ids=["before any validation", "sgd", "dropout", "base"],
+    ids=["before any validation", "sgd", "dropout", "base", "nano with hints"],
 )
 def test_after_ctrl_c_there_is_a_model_and_resuming_ends_with_the_same_weights(
     train, small_cfg, at_step, request, options, step

@@ -24,7 +24,7 @@ def train(
     time: Annotated[
         str | None, Option(help="Limit for the whole command: 90s, 5m, 1h.", show_default="5m, or more for large data")
     ] = None,
-    epochs: Annotated[int | None, Option(help="Passes over the data, instead of the default time.")] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the data.", show_default="as many as fit the time")] = None,
     size: options.Size = None,
     seed: Annotated[int | None, Option(help="For weights, data order and augmentation.", show_default="0")] = None,
     out: options.Out = None,
@@ -34,12 +34,18 @@ def train(
     ] = None,
     lr: Annotated[float | None, Option(help="Peak learning rate.", show_default="the optimiser's")] = None,
     optimizer: Annotated[
-        str | None, Option(help="adamw, adam, sgd or muon.", show_default="muon for base, else adamw")
+        str | None, Option(help="adamw, adam, sgd or muon.", show_default="muon for base and nano, else adamw")
     ] = None,
     augment: Annotated[bool | None, Option(help="Flip, zoom, shift and recolour.", show_default="augment")] = None,
     train_split: options.Split = None,
     val_split: Annotated[str | None, Option(help="The split to score on.", show_default="val, or 15% held out")] = None,
     include_unlabelled: options.IncludeUnlabelled = False,
+    teacher: Annotated[
+        str | None, Option(metavar="MODEL", help="A trained base for nano to learn from.", show_default="none")
+    ] = None,
+    unlabelled: Annotated[
+        Path | None, Option(help="Photos or videos for the teacher to label.", show_default="none")
+    ] = None,
     weights: options.Weights = None,
     cfg: options.Cfg = None,
     names: options.Names = None,
@@ -108,7 +114,12 @@ def export(
         str | None, Option(help="onnx, openvino or darknet.", show_default="that of --out's suffix, or onnx")
     ] = None,
     int8: Annotated[
-        Path | None, Option(metavar="DATA", help="Quantise to 8 bits on these labelled pictures, and score the cost.")
+        Path | None,
+        Option(
+            metavar="DATA",
+            help="Quantise to 8 bits on these labelled pictures, and score the cost.",
+            show_default="float32",
+        ),
     ] = None,
     batch: Annotated[int, Option(help="Pictures that the graph takes at once.")] = 1,
     out: Annotated[

@@ -15,7 +15,7 @@ Data = Annotated[Path, Argument(help="A folder of labelled pictures, or its yaml
 Model = Annotated[str, Option(help=MODEL_HELP)]
 Weights = Annotated[
     Path | None,
-    Option(help="Darknet weights for a cfg or a built-in name, or base's backbone.", show_default="beside it"),
+    Option(help="Darknet weights for a cfg or a built-in name, or a backbone.", show_default="beside it"),
 ]
 Cfg = Annotated[Path | None, Option(help="The cfg of Darknet weights.", show_default="beside them")]
 Names = Annotated[Path | None, Option(help="The model's class names, one a line.", show_default="beside it")]
@@ -25,7 +25,12 @@ Nms = Annotated[str | None, Option(help="Kind of NMS: iou, diou or vote.", show_
 Iou = Annotated[float | None, Option(help="Overlap above which NMS drops a box.", show_default="the model's")]
 Settings = Annotated[
     list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="A setting of the model or its loss, such as S=9. Can be repeated."),
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="A setting of the model or its loss, such as S=9. Can be repeated.",
+        show_default="none",
+    ),
 ]
 Engine = Annotated[str | None, Option(help="openvino, onnxruntime or torch.", show_default="openvino on a CPU")]
 Device = Annotated[str | None, Option(help="A PyTorch device.", show_default="cuda if there is one, else cpu")]

@@ -1,6 +1,7 @@
 """Random changes to a training picture that leave its labels true."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -25,22 +26,40 @@ class Augmentation:
     hue: float = 0.015  # of the colour circle
     saturation: float = 1.5
     exposure: float = 1.35
+    mosaic: float = 0.0  # the chance of four pictures in one
+
+
+class Warp(NamedTuple):
+    """Takes a point to point · gain + offset, in a picture of `size`."""
+
+    gain: np.ndarray
+    offset: np.ndarray
+    size: Size
+
+    @classmethod
+    def random(cls, size: Size, limits: Augmentation, rng: np.random.Generator) -> Self:
+        gain = _factor(limits.zoom, rng) * _factor(limits.aspect, rng) ** np.array([0.5, -0.5])
+        if rng.random() < limits.flip:
+            gain[0] *= -1
+        return cls(gain, np.array(size) * (0.5 - gain / 2 + rng.uniform(-limits.shift, limits.shift, 2)), size)
 
 
 def augment(pixels: Pixels, objects: Objects, limits: Augmentation, rng: np.random.Generator) -> tuple[Pixels, Objects]:
     """Takes and returns a picture at the model's size, with boxes in its pixels."""
-    size = pixels.shape[1], pixels.shape[0]
-    gain = _factor(limits.zoom, rng) * _factor(limits.aspect, rng) ** np.array([0.5, -0.5])
-    if rng.random() < limits.flip:
-        gain[0] *= -1
-    offset = np.array(size) * (0.5 - gain / 2 + rng.uniform(-limits.shift, limits.shift, 2))
+    return warped(pixels, objects, Warp.random((pixels.shape[1], pixels.shape[0]), limits, rng), limits, rng)
 
+
+def warped(
+    pixels: Pixels, objects: Objects, warp: Warp, limits: Augmentation, rng: np.random.Generator
+) -> tuple[Pixels, Objects]:
+    """Moved by `warp`, and in other colours."""
+    gain, offset, size = warp
     # OpenCV maps pixel centres, which lie half a pixel inside the edges that boxes are measured from.
     matrix = np.column_stack([np.diag(gain), offset + gain / 2 - 0.5])
-    warped = cv2.warpAffine(_recolour(pixels, limits, rng), matrix, size, borderValue=(PADDING,) * 3)
+    changed = cv2.warpAffine(_recolour(pixels, limits, rng), matrix, size, borderValue=(PADDING,) * 3)
 
     moved = np.sort(objects.boxes.reshape(-1, 2, 2) * gain + offset, axis=1).reshape(-1, 4).astype(np.float32)
-    return np.asarray(warped, np.uint8).reshape(pixels.shape), cropped(objects.moved(moved), size)
+    return np.asarray(changed, np.uint8).reshape(*size[::-1], -1), cropped(objects.moved(moved), size)
 
 
 def cropped(objects: Objects, size: Size) -> Objects:

@@ -57,7 +57,7 @@ def frames_of(sources: Sources) -> Iterator[Frame | FileError]:
             yield error
             continue
         for place in places:
-            if isinstance(place, Path) and not _is_video(place):
+            if isinstance(place, Path) and not is_video(place):
                 yield Frame.of(place)
                 continue
             try:
@@ -101,9 +101,9 @@ def _matches(pattern: str) -> list[Path]:
     return sorted(map(Path, glob.glob(pattern.replace("[", "[[]"), recursive=True)))  # noqa: PTH207
 
 
-def _is_video(path: Path) -> bool:
+def is_video(path: Path) -> bool:
     return path.suffix.lower() in video.SUFFIXES
 
 
 def _is_media(path: Path) -> bool:
-    return is_image(path) or _is_video(path)
+    return is_image(path) or is_video(path)

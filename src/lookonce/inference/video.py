@@ -57,8 +57,8 @@ class Video:
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         self.rate = rate if 0 < rate <= _MAX_RATE else _USUAL_RATE
-        self._length = self._capture.get(cv2.CAP_PROP_FRAME_COUNT)
-        self.live = not isinstance(source, Path) and self._length <= 0
+        self.length = int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT))  # an estimate in some containers
+        self.live = not isinstance(source, Path) and self.length <= 0
 
     def __iter__(self) -> Iterator[VideoFrame]:
         last = None
@@ -66,9 +66,15 @@ class Video:
             yield last
         if last is None:
             raise FileError(self.name, "has no frames that can be decoded")
-        # The length is an estimate in some containers, so a second's difference means nothing.
-        if not self.live and max(last.seconds, last.number / self.rate) + 1 < (promised := self._length / self.rate):
+        if not self.live and max(last.seconds, last.number / self.rate) + 1 < (promised := self.length / self.rate):
             log.warning("%s: its frames end at %.1f s of %.1f; it may be cut short", self.name, last.seconds, promised)
+
+    def frame(self, number: int) -> Pixels:
+        """One frame of a file, after which the video is closed."""
+        self._capture.set(cv2.CAP_PROP_POS_FRAMES, number)
+        if (frame := next(self._every(), None)) is None:
+            raise FileError(self.name, f"has no frame {number} that can be decoded")
+        return frame.pixels
 
     def _every(self) -> Iterator[VideoFrame]:
         start, number = time.monotonic(), 0

@@ -4,7 +4,7 @@ A record knows the shape of its output and of its parameters, so a network can b
 weights file before any memory is taken. A layer reads the one before it; `source` and `sources` are absolute indices.
 """
 
-from lookonce.layers.beyond_darknet import Attention, Dinov2, Picture, PixelShuffle
+from lookonce.layers.beyond_darknet import Attention, Centre, Dinov2, Picture, PixelShuffle
 from lookonce.layers.hidden import (
     AvgPool,
     Connected,
@@ -19,16 +19,16 @@ from lookonce.layers.hidden import (
     Upsample,
 )
 from lookonce.layers.outputs import Dense, Detection, Output, Region, Yolo
-from lookonce.layers.record import Activation, Anchors, Count, ParameterShapes, Positive, Shape
+from lookonce.layers.record import Activation, Anchors, Count, Index, ParameterShapes, Positive, Shape
 
 __all__ = [
-    "Activation", "Anchors", "Attention", "AvgPool", "Connected", "Conv", "Count", "DarknetLayer", "Dense", "Detection",
-    "Dinov2", "Dropout", "Layer", "Local", "MaxPool", "Output", "ParameterShapes", "Picture", "PixelShuffle",
-    "Positive", "Region", "Reorg", "Route", "ScaleChannels", "Shape", "Shortcut", "Upsample", "Yolo",
+    "Activation", "Anchors", "Attention", "AvgPool", "Centre", "Connected", "Conv", "Count", "DarknetLayer", "Dense",
+    "Detection", "Dinov2", "Dropout", "Index", "Layer", "Local", "MaxPool", "Output", "ParameterShapes", "Picture",
+    "PixelShuffle", "Positive", "Region", "Reorg", "Route", "ScaleChannels", "Shape", "Shortcut", "Upsample", "Yolo",
 ]  # fmt: skip
 
 DarknetLayer = (
     Conv | Connected | Local | MaxPool | AvgPool | Dropout | Upsample | Reorg | Route | Shortcut | ScaleChannels
     | Detection | Region | Yolo
 )  # fmt: skip
-Layer = DarknetLayer | Attention | Dinov2 | Picture | PixelShuffle | Dense
+Layer = DarknetLayer | Attention | Centre | Dinov2 | Picture | PixelShuffle | Dense

@@ -51,6 +51,17 @@ class Attention(Record, frozen=True, tag="attention"):
         return x._replace(channels=x.channels // 3)
 
 
+class Centre(Record, frozen=True, tag="centre"):
+    """Subtracts ImageNet's mean colour, so that a pretrained network finds the padding that it knows at the edges."""
+
+    MEAN: ClassVar[tuple[float, ...]] = 0.485, 0.456, 0.406
+
+    def output(self, x: Shape, earlier: Sequence[Shape]) -> Shape:
+        if x.channels != len(self.MEAN):
+            raise ValueError("must be given RGB")
+        return x
+
+
 class Picture(Record, frozen=True, tag="picture"):
     """The network's input again, to start a second branch from."""
 

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from lookonce import layers
 from lookonce.layers import Activation, Layer, Shape
+from lookonce.models.depthwise import Conv2d
 from lookonce.models.dinov2 import Dinov2, attend
 from lookonce.models.norm import BatchNorm
 
@@ -29,7 +30,7 @@ def build(layer: Layer, x: Shape) -> nn.Module:
     match layer:
         case layers.Conv():
             bias = not layer.batch_normalize
-            conv = nn.Conv2d(x.channels, layer.filters, layer.size, layer.stride, layer.padding, 1, layer.groups, bias)
+            conv = Conv2d(x.channels, layer.filters, layer.size, layer.stride, layer.padding, 1, layer.groups, bias)
             return _unit(layer, conv=conv)
         case layers.Connected():
             linear = nn.Linear(x.values, layer.filters, bias=not layer.batch_normalize)
@@ -60,6 +61,8 @@ def build(layer: Layer, x: Shape) -> nn.Module:
             return AddProbe(layer.classes)
         case layers.PixelShuffle():
             return nn.PixelShuffle(2)
+        case layers.Centre():
+            return Centre()
         case layers.Picture():
             return nn.Identity()
         case layers.Dense() | layers.Detection() | layers.Region() | layers.Yolo():
@@ -77,6 +80,20 @@ class Attention(nn.Module):
         batch, _, rows, columns = x.shape
         tokens = x.permute(0, 2, 3, 1).flatten(1, 2)
         return attend(tokens, layers.Attention.HEAD).reshape(batch, rows, columns, -1).permute(0, 3, 1, 2)
+
+
+class Centre(nn.Module):
+    mean: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.tensor(layers.Centre.MEAN).view(-1, 1, 1), persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        mean = self.mean.to(x.dtype)
+        if self.training:  # PyTorch takes channels-last values three at a time, unless the mean is as long as a row
+            mean = mean.expand(1, -1, 1, x.shape[3]).contiguous(memory_format=torch.channels_last)
+        return x - mean
 
 
 class AddProbe(nn.Module):

@@ -36,6 +36,8 @@ class Model(nn.Module):
                 used.update(self._reads[index])
             else:  # a cfg may have layers that lead to no output, and they get no gradient
                 self.layers[index].requires_grad_(False)
+        for name, weight in self.named_parameters():
+            weight.requires_grad &= not spec.is_frozen(name)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:
@@ -55,6 +57,10 @@ class Model(nn.Module):
 
     def forward(self, images: Tensor, features: Tensor | None = None) -> Any:
         """`features` are a frozen backbone's output for these images as the feature cache holds it, if it is known."""
+        return self.head(self.maps([scale.position for scale in self.spec.scales], images, features))
+
+    def maps(self, wanted: list[int], images: Tensor, features: Tensor | None = None) -> list[Tensor]:
+        """The outputs of the `wanted` layers."""
         outputs = {-1: images}
         if features is not None:
             outputs[0] = features.permute(0, 3, 1, 2).to(images.dtype) * FEATURE_STEP
@@ -62,9 +68,9 @@ class Model(nn.Module):
             if index not in outputs:
                 outputs[index] = layer(*(outputs[source] for source in sources))
             for source in sources:
-                if self._last_reader[source] == index:
+                if self._last_reader[source] == index and source not in wanted:
                     outputs.pop(source, None)
-        return self.head([outputs[scale.position] for scale in self.spec.scales])
+        return [outputs[index] for index in wanted]
 
     def load_tensors(self, tensors: Tensors) -> None:
         state = self.state_dict()

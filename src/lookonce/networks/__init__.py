@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from lookonce.networks import base, yolov1, yolov3
+from lookonce.networks import base, nano, yolov1, yolov3
 from lookonce.spec import ModelSpec
 
 
@@ -14,6 +14,7 @@ class BuiltIn(NamedTuple):
 
 BUILT_IN = {
     "base": BuiltIn(base.base, base.Settings),
+    "nano": BuiltIn(nano.nano, nano.Settings),
     "yolov3": BuiltIn(yolov3.full, yolov3.Settings),
     "yolov3-spp": BuiltIn(yolov3.spp, yolov3.Settings),
     "yolov3-tiny": BuiltIn(yolov3.tiny, yolov3.Settings),

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lookonce.layers import Attention, Conv, Dense, Dinov2, Picture, PixelShuffle, Route, Shortcut, Upsample
+from lookonce.layers import Conv, Dense, Dinov2, Picture, PixelShuffle, Route, Shortcut, Upsample
 from lookonce.names import MAX_CLASSES, numbered
 from lookonce.networks.stack import Stack
 from lookonce.spec import ModelSpec, Nms
@@ -33,17 +33,14 @@ def base(settings: Settings) -> ModelSpec:
     net.add(Route((backbone,)))
     tokens = net.conv(2 * _WIDTH, 1)
     net.conv(_WIDTH, 1)
-    stride_16 = _residuals(net, _WIDTH, 1)
+    stride_16 = net.residuals(_WIDTH, 1)
 
     net.conv(_WIDTH, 3, stride=2)
-    stride_32 = _residuals(net, _WIDTH, 2)
-    net.add(Conv(3 * _WIDTH, batch_normalize=True, activation="linear"))
-    net.add(Attention())
-    net.conv(_WIDTH, 1)
-    net.add(Shortcut(stride_32))
+    net.residuals(_WIDTH, 2)
+    net.attention(_WIDTH)
     net.add(Upsample())
     net.add(Shortcut(stride_16))
-    net.add(Route((tokens, _residuals(net, _WIDTH, 1))))
+    net.add(Route((tokens, net.residuals(_WIDTH, 1))))
     net.conv(4 * _FINE, 1)
     stride_8 = net.add(PixelShuffle())
 
@@ -51,15 +48,9 @@ def base(settings: Settings) -> ModelSpec:
     net.add(Conv(32, size=4, stride=4, batch_normalize=True, activation="relu"))
     net.conv(_FINE, 3, stride=2)
     net.add(Shortcut(stride_8))
-    _residuals(net, _FINE, 1)
+    net.residuals(_FINE, 1)
 
     output = Dense(settings.classes, probe)
     net.add(Conv(output.channels, activation="linear"))
     net.add(output)
     return ModelSpec("base", tuple(net), numbered(settings.classes), size=(416, 416), nms=Nms("vote", iou=0.6))
-
-
-def _residuals(net: Stack, width: int, count: int) -> int:
-    for _ in range(count):
-        net.add(Shortcut(net.conv(width, 3) - 1))
-    return len(net) - 1

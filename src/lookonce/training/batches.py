@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from lookonce.boxes import Ints
-from lookonce.data.augment import Augmentation, augment
-from lookonce.data.dataset import Objects, Sample
+from lookonce.data.augment import Augmentation
+from lookonce.data.dataset import Sample
+from lookonce.data.mosaic import Example, Hints, example
 from lookonce.errors import FileError, LookonceError
-from lookonce.images import Pixels
 from lookonce.models.hardware import Hardware
 from lookonce.models.heads import Labels
 from lookonce.models.model import Model
@@ -24,6 +24,8 @@ from lookonce.resize import Fitted, fit
 from lookonce.spec import ModelSpec
 from lookonce.team import ALONE, Team
 from lookonce.training.features import FeatureCache
+from lookonce.training.hints import NO_HINTS
+from lookonce.training.teacher import Teacher
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +38,7 @@ class Batch(NamedTuple):
     pixels: Tensor  # uint8 [B, H, W, channels]
     labels: Labels
     features: Tensor | None = None  # a frozen backbone's output for those pixels
+    hints: Tensor | None = None  # a teacher's, int8 [B, rows, columns, channels]
 
 
 class PictureStore:
@@ -100,20 +103,27 @@ class Pictures:
         limits: Augmentation | None,
         memory: float,
         team: Team = ALONE,
+        teacher: Teacher | None = None,
     ) -> None:
-        self.store = PictureStore(model.spec, _MEMORY_SHARE * memory)
+        self.store, self._teacher = PictureStore(model.spec, _MEMORY_SHARE * memory), teacher
         self._samples, self._limits, self._team = samples, limits, team
+        self._hints: dict[Sample, Hints] = {}
+        self._no_hints = NO_HINTS if teacher and teacher.hinted_layer else None
         self._ahead = 0 if hardware.device.type == "cpu" else torch.get_num_threads()  # batches
 
     def prepare(
         self, scored: Splits, seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
     ) -> Splits:
+        if self._teacher is not None:
+            labelled, self._hints, self.views = self._teacher.teach(self._samples, seconds, views, self._team, report)
+            self._samples = self._samples + labelled
         return scored
 
     def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
-        def batch(first: int, each: Callable[..., Iterator[tuple[Pixels, Objects]]] = map) -> Batch:
-            pixels, objects = zip(*each(self._example, range(first, first + size), [seed] * size), strict=True)
-            return Batch(torch.from_numpy(np.stack(pixels)), Labels.of(objects))
+        def batch(first: int, each: Callable[..., Iterator[Example]] = map) -> Batch:
+            pixels, objects, hints = zip(*each(self._example, range(first, first + size), [seed] * size), strict=True)
+            hinted = None if hints[0] is None else torch.from_numpy(np.stack(hints))
+            return Batch(torch.from_numpy(np.stack(pixels)), Labels.of(objects), hints=hinted)
 
         firsts = count(drawn + self._team.rank * size, self._team.size * size)
         # On a CPU the cores take turns at pictures and at learning. Beside a GPU they make whole batches in advance.
@@ -123,14 +133,20 @@ class Pictures:
                 waiting.append(pool.submit(batch, first))
             yield waiting.popleft().result() if waiting else batch(first, pool.map)
 
-    def _example(self, draw: int, seed: int) -> tuple[Pixels, Objects]:
+    def _example(self, draw: int, seed: int) -> Example:
+        rng = np.random.default_rng([seed, 1, draw])
+
+        def for_tile(tile: int) -> Example:
+            return self._picture(draw + (tile and int(rng.integers(len(self._samples)))), seed)
+
+        return example(for_tile, self._limits, rng)
+
+    def _picture(self, draw: int, seed: int) -> Example:
         for later in range(2 * len(self._samples)):  # a picture that cannot be decoded gives way to the next
             sample = self._samples[shuffled_index(draw + later, len(self._samples), seed)]
             if (fitted := self.store.get(sample)) is not None:
-                objects = sample.objects_for(self.store.spec)
-                if self._limits is None:
-                    return fitted.pixels, objects
-                return augment(fitted.pixels, objects, self._limits, np.random.default_rng([seed, 1, draw]))
+                hints = self._hints.get(sample, self._no_hints)
+                return Example(fitted.pixels, sample.objects_for(self.store.spec), hints)
         raise LookonceError("none of the training pictures can be decoded")
 
 
@@ -139,6 +155,6 @@ def shuffled_index(draw: int, length: int, seed: int) -> int:
     return int(_order(draw // length, length, seed)[draw % length])
 
 
-@lru_cache(4)
+@lru_cache(8)
 def _order(epoch: int, length: int, seed: int) -> Ints:
     return np.random.default_rng([seed, 0, epoch]).permutation(length)

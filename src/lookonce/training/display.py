@@ -31,7 +31,7 @@ class Display:
         self._bar.stop()
 
     def preparing(self, progress: float) -> None:
-        self._bar.update(self._task, completed=progress, description="running the backbone")
+        self._bar.update(self._task, completed=progress, description="looking at the pictures")
 
     def stepped(self, progress: float, losses: dict[str, float]) -> None:
         if not self.losses:

@@ -2,6 +2,9 @@
 
 import copy
 import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +69,16 @@ class FeatureCache:
         image = as_input(torch.tensor(pixels[None], device=self._hardware.device), self._hardware.dtype)
         steps = (self._backbone(image)[0].permute(1, 2, 0) / dinov2.FEATURE_STEP).round()
         return steps.to(torch.int8).contiguous().cpu().numpy()
+
+
+@contextmanager
+def one_core_each() -> Iterator[ThreadPoolExecutor]:
+    """A picture for each core is faster than all cores on each picture."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    pool = ThreadPoolExecutor(cores)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)

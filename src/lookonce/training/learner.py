@@ -13,6 +13,7 @@ from lookonce.models.heads import Labels
 from lookonce.models.model import Model
 from lookonce.team import ALONE, Team
 from lookonce.training.batches import Batch
+from lookonce.training.hints import HintLoss
 from lookonce.training.network import Network
 from lookonce.training.optimizers import optimizers_for
 from lookonce.training.recipe import Recipe
@@ -25,15 +26,22 @@ class Learner:
     """A step never waits for the device. `losses`, `checked_average` and `state` do."""
 
     def __init__(
-        self, model: Model, loss_settings: Any, recipe: Recipe, hardware: Hardware, team: Team = ALONE
+        self,
+        model: Model,
+        loss_settings: Any,
+        recipe: Recipe,
+        hardware: Hardware,
+        team: Team = ALONE,
+        hint_loss: HintLoss | None = None,
     ) -> None:
         self.model = hardware.place(model).train()
-        self.network = Network(self.model, hardware, team)
+        self.network = Network(self.model, hardware, team, hint_loss)
+        self._beside = dict(hint_loss.to(hardware.device).named_parameters("hint")) if hint_loss else {}
         self.hardware, self.steps = hardware, 0
         self._average = copy.deepcopy(self.model).eval().requires_grad_(False)
         self._loss_settings, self._seed = loss_settings, hash((recipe.seed, team.rank))
-        self._trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        self._optimizers = optimizers_for(self.model, recipe, hardware)
+        self._trained = [weight for weight in (*model.parameters(), *self._beside.values()) if weight.requires_grad]
+        self._optimizers = optimizers_for(self.model, recipe, hardware, list(self._beside.values()))
         self._scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.dtype == torch.float16)
         names = [name for name in model.spec.tensors if not model.spec.is_frozen(name)]
         self._averaged, self._current = (
@@ -63,7 +71,8 @@ class Learner:
         """Leave the gradient of the loss on the weights. In a team it is that of all the members' batches together."""
         torch.default_generator.manual_seed(hash((self._seed, self.steps)))  # so that dropout resumes exactly
         labels = Labels(*map(self.hardware.send, batch.labels))
-        terms = self.model.head.loss(self.network(batch), labels, self._loss_settings, self.network.divisor)
+        raw, own_terms = self.network(batch)
+        terms = self.model.head.loss(raw, labels, self._loss_settings, self.network.divisor) | own_terms
         self._scaler.scale(torch.stack(list(terms.values())).sum()).backward()
         self._terms.append({name: term.detach() for name, term in terms.items()})
 
@@ -85,6 +94,7 @@ class Learner:
     def state(self) -> tuple[Model, Tensors]:
         """The average as it stands, and all else that the next step depends on. Taking them changes nothing."""
         tensors = {f"weights.{name}": tensor for name, tensor in self._current.items()}
+        tensors |= {name: weight.detach() for name, weight in self._beside.items()}
         tensors["counts"] = torch.tensor([self.steps, self._averaged_at])
         for number, optimizer in enumerate(self._optimizers):
             for index, values in optimizer.state_dict()["state"].items():
@@ -96,6 +106,8 @@ class Learner:
         """The inverse of `state`, for a learner that was made from that average."""
         self.steps, self._averaged_at = tensors["counts"].tolist()
         self.model.load_tensors({name: tensors[f"weights.{name}"] for name in self._current})
+        for name, weight in self._beside.items():
+            weight.data.copy_(torch.tensor(tensors[name]))
         for number, optimizer in enumerate(self._optimizers):
             weights = [weight for group in optimizer.param_groups for weight in group["params"]]
             state: dict[int, dict[str, Tensor]] = {}

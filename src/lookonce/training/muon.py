@@ -15,12 +15,13 @@ _A, _B, _C = 3.4445, -4.775, 2.0315  # of the odd polynomial that takes every si
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, filters: list[Tensor], dtype: torch.dtype, **settings: float) -> None:
-        """`filters` are channels-last. Each group needs `lr` and `weight_decay` by the time of a step."""
-        by_shape: dict[torch.Size, list[Tensor]] = {}
-        for weight in filters:
-            by_shape.setdefault(weight.shape, []).append(weight)
-        super().__init__([{"params": weights} for weights in by_shape.values()], settings)
+    def __init__(self, filters: list[tuple[Tensor, float]], dtype: torch.dtype, weight_decay: float) -> None:
+        """`filters` are channels-last, each with its peak rate. Each group needs `lr` by the time of a step."""
+        alike: dict[tuple[torch.Size, float], list[Tensor]] = {}
+        for weight, rate in filters:
+            alike.setdefault((weight.shape, rate), []).append(weight)
+        groups = [{"params": weights, "peak_lr": rate} for (_, rate), weights in alike.items()]
+        super().__init__(groups, {"weight_decay": weight_decay})
         self._dtype = dtype
 
     @torch.no_grad()
@@ -40,6 +41,8 @@ def _matrix(weight: Tensor) -> Tensor:
 
 
 def _orthogonal(matrices: Tensor, dtype: torch.dtype) -> Tensor:
+    if matrices.shape[1] > matrices.shape[2]:  # the same result, through the smaller Gram matrix
+        return _orthogonal(matrices.mT, dtype).mT
     x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(dtype)
     for _ in range(_ITERATIONS):
         gram = x @ x.mT

@@ -13,18 +13,20 @@ from lookonce.models.heads.head import at_least_one
 from lookonce.models.model import Model, as_input
 from lookonce.team import Team
 from lookonce.training.batches import Batch
+from lookonce.training.hints import HintLoss
 
 
 class Network:
-    def __init__(self, model: Model, hardware: Hardware, team: Team) -> None:
-        self._forward, self._hardware, self._team = _Forward(model, hardware), hardware, team
+    def __init__(self, model: Model, hardware: Hardware, team: Team, hint_loss: HintLoss | None = None) -> None:
+        self._forward, self._hardware, self._team = _Forward(model, hardware, hint_loss), hardware, team
         nccl = team.size > 1 and hardware.is_cuda and distributed.is_nccl_available()
         self._group: Any = distributed.new_group(backend="nccl") if nccl else None
         self._run: Callable[..., Any] | None = None
 
-    def __call__(self, batch: Batch) -> Any:
-        """The head's raw output. Every batch must have the shape of the first."""
-        inputs = tuple(self._hardware.send(each) for each in (batch.pixels, batch.features) if each is not None)
+    def __call__(self, batch: Batch) -> tuple[Any, dict[str, Tensor]]:
+        """The head's raw output, and any loss term of training's own. Every batch must have the shape of the first."""
+        given = batch.pixels, batch.features, batch.hints
+        inputs = tuple(self._hardware.send(each) for each in given if each is not None)
         if self._run is None:
             self._run = self._prepare(inputs)
         return self._run(*inputs)
@@ -57,10 +59,15 @@ class Network:
 
 
 class _Forward(nn.Module):
-    def __init__(self, model: Model, hardware: Hardware) -> None:
+    def __init__(self, model: Model, hardware: Hardware, hint_loss: HintLoss | None) -> None:
         super().__init__()
-        self.model, self._hardware = model, hardware
+        self.model, self.hint_loss, self._hardware = model, hint_loss, hardware
 
-    def forward(self, pixels: Tensor, features: Tensor | None = None) -> Any:
+    def forward(self, pixels: Tensor, beside: Tensor | None = None) -> tuple[Any, dict[str, Tensor]]:
+        """`beside` is the batch's features or its hints."""
+        images = as_input(pixels, self._hardware.dtype)
         with self._hardware.autocast():
-            return self.model(as_input(pixels, self._hardware.dtype), features)
+            if self.hint_loss is None:
+                return self.model(images, beside), {}
+            hinted, output = self.model.maps([self.hint_loss.layer, self.model.spec.scales[0].position], images)
+            return self.model.head([output]), {"hint": self.hint_loss(hinted, beside)}

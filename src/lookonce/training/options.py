@@ -14,6 +14,7 @@ from lookonce.settings import parse_seconds, parse_size
 from lookonce.training.run import OPTIONS_FILE
 
 _MAY_CHANGE = "time", "epochs", "lr", "batch", "weights"
+_FILES = "model", "cfg", "names", "teacher", "unlabelled"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Options:
     train_split: str | None = None
     val_split: str | None = None
     include_unlabelled: bool = False
+    teacher: str | None = None
+    unlabelled: str | None = None
     weights: str | None = None
     cfg: str | None = None
     names: str | None = None
@@ -50,7 +53,7 @@ class Options:
 def given_options(arguments: dict[str, Any]) -> dict[str, Any]:
     """Those of `arguments` that are options and were given, in one spelling each."""
     given = {name: value for name in asdict(Options()) if (value := arguments[name]) not in (None, {})}
-    spellings: dict[str, Any] = dict.fromkeys(("model", "weights", "cfg", "names"), os.fspath)
+    spellings: dict[str, Any] = dict.fromkeys(("weights", *_FILES), os.fspath)
     spellings |= {"time": parse_seconds, "size": parse_size, "optimizer": str.lower}
     spellings["settings"] = lambda settings: {name: str(value) for name, value in settings.items()}
     return {name: spellings.get(name, lambda same: same)(value) for name, value in given.items()}
@@ -76,7 +79,7 @@ def stored_options(folder: Path) -> Options | None:
 def resumed_options(stored: Options, given: dict[str, Any]) -> Options:
     for name, value in given.items():
         before = getattr(stored, name)
-        same_file = name in ("model", "cfg", "names") and before and Path(before).resolve() == Path(value).resolve()
+        same_file = name in _FILES and before and Path(before).resolve() == Path(value).resolve()
         if name not in _MAY_CHANGE and value != before and not same_file:
             raise LookonceError(
                 f"--{name.replace('_', '-')} cannot change in a resumed run, which had {before or 'the default'}; "

@@ -51,7 +51,7 @@ class Progress:
     pictures: str = ""  # a digest of the training pictures, in order
     budget: float | None = None  # in the run's seconds
     batch: int | None = None
-    views: int | None = None  # that a frozen backbone has, in the whole team
+    views: int | None = None  # that a frozen backbone or a teacher has looked at, in the whole team
     scored: int | None = None  # validation pictures
     finished: bool = False
     history: tuple[dict[str, float], ...] = ()

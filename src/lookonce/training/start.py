@@ -43,7 +43,7 @@ def starting_model(source: Checkpoint, spec: ModelSpec) -> Model:
         if spec.anchors == source.spec.anchors:
             model.load_tensors(_output_layers(source, model, matches))
         log.info("Fine-tuning: %d of the %d classes keep their trained outputs.", len(matches), len(spec.classes))
-    elif spec.frozen_backbone:
+    elif spec.pretrained:
         model.load_tensors(_output_layers(source, model, {}))
     elif source.tensors:
         log.info("Starting from a backbone: %d of %d arrays are loaded.", len(source.tensors), len(spec.tensors))

@@ -36,6 +36,8 @@ def train(
     train_split: str | None = None,
     val_split: str | None = None,
     include_unlabelled: bool | None = None,
+    teacher: PathLike | None = None,
+    unlabelled: PathLike | None = None,
     weights: PathLike | None = None,
     cfg: PathLike | None = None,
     names: PathLike | None = None,

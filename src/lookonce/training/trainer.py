@@ -7,11 +7,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import torch
 
 from lookonce import settings as parsing
-from lookonce.catalogue import MODEL_FILE, open_model, summary
+from lookonce.catalogue import MODEL_FILE, ModelChoice, open_model, summary
 from lookonce.checkpoint import Checkpoint, read_checkpoint
 from lookonce.data.augment import Augmentation
 from lookonce.data.copies import copies_in, fingerprints
@@ -30,6 +31,7 @@ from lookonce.spec import ModelSpec
 from lookonce.team import Team
 from lookonce.training.batches import Feed, Pictures
 from lookonce.training.display import Display
+from lookonce.training.hints import HintLoss
 from lookonce.training.learner import Learner
 from lookonce.training.loop import Loop
 from lookonce.training.memory import free_memory, reusing_memory
@@ -40,12 +42,15 @@ from lookonce.training.run import Progress, RunFolder, Saved
 from lookonce.training.schedule import EXIT_SECONDS, Schedule
 from lookonce.training.start import starting_model, starting_spec
 from lookonce.training.targets import describe_losses
+from lookonce.training.teacher import Teacher
+from lookonce.training.unlabelled import find_unlabelled, without_unlabelled
 from lookonce.training.validation import Validator, shuffled
 from lookonce.training.views import Views
 
 log = logging.getLogger(__name__)
 
 _MAX_TEST_PASSES = 3  # the time that is kept for the test split, in validations
+_WITH_MOSAIC = Augmentation(zoom=1.5, aspect=1.3, mosaic=0.5)  # a network this quick sees each picture many times
 
 
 class Trainer:
@@ -66,15 +71,18 @@ class Trainer:
             torch.set_num_threads(max(1, CORES // team.local_size))  # torchrun leaves each process one thread
         self._zero = started - (saved.progress.position.seconds if saved else 0)
         source = saved.average if saved else open_model(options.choice, for_training=True)
-        optimizer = options.optimizer or ("muon" if source.spec.frozen_backbone else "adamw")
+        teacher = _open_teacher(options, source.spec)
+        optimizer = options.optimizer or ("muon" if source.spec.pretrained else "adamw")
         recipe = parsing.convert(vars(options) | {"optimizer": optimizer}, Recipe)
 
         dataset = load_dataset(data, include_unlabelled=options.include_unlabelled)
+        dataset = without_unlabelled(dataset, Path(options.unlabelled)) if options.unlabelled else dataset
         self._train, val = training_and_validation(dataset, options.train_split, options.val_split)
         if all(sample.objects.ignored.all() for sample in val):
             raise LookonceError("the validation pictures have no boxes, so training could not be scored")
-        self._val, self._recipe = shuffled(val), replace(recipe, pictures=len(self._train))
         test = dataset.splits.get("test", [])
+        unlabelled = find_unlabelled(Path(options.unlabelled), self._train + val + test) if options.unlabelled else []
+        self._val, self._recipe = shuffled(val), replace(recipe, pictures=len(self._train) + len(unlabelled))
         used = copies_in(test, self._train + val)
         self._test, self._scores_fit = shuffled([sample for sample in test if sample not in used]), val is self._train
         seen = fingerprints(self._train)
@@ -102,7 +110,9 @@ class Trainer:
         warn_of_findings(dataset, spec.size)
 
         loss = model.head.loss_settings(options.settings, also_known=options.choice.network_settings)
-        self._learner = Learner(model, loss, self._recipe, hardware, team)
+        self._teacher = Teacher(teacher, spec, unlabelled, hardware) if teacher else None
+        hint_loss = HintLoss(spec, layer) if self._teacher and (layer := self._teacher.hinted_layer) else None
+        self._learner = Learner(model, loss, self._recipe, hardware, team, hint_loss)
         if saved is not None:
             self._learner.restore(saved.learner)
 
@@ -123,14 +133,14 @@ class Trainer:
             engine = partial(TorchEngine, hardware=self._hardware, features=feed.features)
             validate, assess = (Validator(samples, feed.store, engine, pool, team) for samples in (val, test))
             if not progress.finished:
-                total = recipe.epochs and recipe.epochs * len(self._train)
+                total = recipe.epochs and recipe.epochs * recipe.pictures
                 passes = team.agree(1 + min(_MAX_TEST_PASSES, len(test or val) / max(1, len(val))))
                 schedule = Schedule(total, progress.budget, team.agree(self._clock()), progress.position, passes)
                 views = feed.views and sum(team.gather(feed.views))
                 progress = replace(progress, batch=self._batch, views=views, scored=validate.count())
                 batches = feed.batches(progress.position.pictures, self._batch, recipe.seed, pool)
                 loop = Loop(learner, validate, folder, display, self._clock, team)
-                progress = loop.run(batches, schedule, progress, len(self._train))
+                progress = loop.run(batches, schedule, progress, recipe.pictures)
             self._report(folder, progress, validate, assess)
         return learner.steps
 
@@ -184,17 +194,29 @@ class Trainer:
             position, budget = replace(position, by_time=0.0), None
         elif budget is not None and options.time is None:
             budget += self._clock() - position.seconds  # starting again takes nothing from the default time
-        epochs_left = options.epochs is None or position.pictures < options.epochs * len(self._train)
+        epochs_left = options.epochs is None or position.pictures < options.epochs * self._recipe.pictures
         finished = progress.finished and not (epochs_left and position.by_time < 1)
         views = None if new_time or progress.finished != finished else progress.views  # a longer run affords more
         return replace(progress, position=position, budget=budget, views=views, finished=finished)
 
     def _feed(self) -> Feed:
         model, memory = self._learner.model, free_memory() / self._team.local_size
+        teacher = None if self._progress.finished else self._teacher
+        limits = _WITH_MOSAIC if model.spec.backbone else Augmentation()
         # A cfg turns mirroring off when its classes have a left and a right.
-        limits = Augmentation(flip=0) if model.spec.kept.get("flip") == "0" else Augmentation()
-        kind = Views if model.spec.frozen_backbone else Pictures
+        limits = replace(limits, flip=0) if model.spec.kept.get("flip") == "0" else limits
+        kind = Views if model.spec.frozen_backbone else partial(Pictures, teacher=teacher)
         return kind(model, self._train, self._hardware, limits if self._recipe.augment else None, memory, self._team)
+
+
+def _open_teacher(options: Options, student: ModelSpec) -> Checkpoint | None:
+    if options.teacher is None:
+        if options.unlabelled is not None:
+            raise LookonceError("--unlabelled needs a --teacher to label them: train base first, and give its run")
+        return None
+    if student.frozen_backbone:
+        raise LookonceError(f"{student.name} takes no teacher; add --model nano")
+    return open_model(ModelChoice(options.teacher))
 
 
 def _check_batch_norm(spec: ModelSpec, batch: int) -> None:

@@ -7,13 +7,11 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
-import torch
 
 from lookonce import boxes
 from lookonce.data.augment import Augmentation, augment
@@ -23,7 +21,7 @@ from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
 from lookonce.team import ALONE, Team
 from lookonce.training.batches import Batch, PictureStore, Splits, shuffled_index
-from lookonce.training.features import FeatureCache
+from lookonce.training.features import FeatureCache, one_core_each
 from lookonce.training.mixing import Mixer, View
 from lookonce.training.plan import MAX_PASS_SHARE
 
@@ -73,7 +71,7 @@ class Views:
         start, train = time.monotonic(), self._samples
         each = 1 if self._limits is None else int(np.clip(_ENOUGH_VIEWS / len(train), 2, _MAX_VIEWS_EACH))
         each = min(each, math.ceil(epochs / _EPOCHS_A_VIEW)) if epochs else each
-        with _one_core_each() as pool:
+        with one_core_each() as pool:
 
             def run(keys: list[_Key], share: float) -> list[_Key]:
                 def reach(key: _Key) -> bool:
@@ -133,16 +131,3 @@ class Views:
         if room:
             self._kept[sample, index] = view
         return view
-
-
-@contextmanager
-def _one_core_each() -> Iterator[ThreadPoolExecutor]:
-    """A picture for each core is faster than all cores on each picture."""
-    cores = torch.get_num_threads()
-    torch.set_num_threads(1)
-    pool = ThreadPoolExecutor(cores)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)

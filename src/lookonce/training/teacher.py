@@ -1,0 +1,125 @@
+"""A trained model that teaches another: with hints on every picture, and with labels for those that have none."""
+
+import logging
+import shutil
+import tempfile
+import time
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from lookonce import names
+from lookonce.checkpoint import Checkpoint
+from lookonce.data.dataset import Objects, Sample
+from lookonce.data.mosaic import Hints
+from lookonce.detections import Detections
+from lookonce.errors import FileError, LookonceError
+from lookonce.inference.detector import Detector
+from lookonce.inference.nms import suppress
+from lookonce.inference.torch_engine import TorchEngine
+from lookonce.inference.video import Video
+from lookonce.models.hardware import Hardware
+from lookonce.models.model import Model
+from lookonce.resize import Fitted, fit
+from lookonce.spec import ModelSpec, Nms
+from lookonce.team import Team
+from lookonce.training.features import FeatureCache, one_core_each
+from lookonce.training.hints import Summary, hinted_layer
+from lookonce.training.unlabelled import Still
+
+log = logging.getLogger(__name__)
+
+_TIME_SHARE = 0.4
+_FOR_SUMMARY = 64  # pictures, which are seen however short the time
+_MAX_HINTED = 20_000  # pictures; a hint takes 65 kB
+_DOUBT = 0.5  # a detection with this share of the teacher's threshold is neither a label nor background
+_SAME_OBJECT = Nms(iou=0.7)
+
+
+class Teacher:
+    def __init__(
+        self, source: Checkpoint, student: ModelSpec, unlabelled: list[Sample | Still], hardware: Hardware
+    ) -> None:
+        spec, self._unlabelled = source.spec, unlabelled
+        if not source.complete:
+            raise LookonceError(f"the teacher {spec.name} has no trained weights; train it first, and give its run")
+        self.hinted_layer = hinted_layer(student) if spec.frozen_backbone else None
+        if self.hinted_layer is None and not unlabelled:
+            raise LookonceError(f"{spec.name} can teach {student.name} only through pictures given as --unlabelled")
+        matches = names.match(student.classes, spec.classes)
+        unknown = [name for index, name in enumerate(student.classes) if index not in matches]
+        if unlabelled and unknown:
+            raise LookonceError(f"the teacher does not know {unknown[0]}, so it cannot label; train it on this data")
+        self._class_ids = np.full(len(spec.classes), -1)
+        self._class_ids[list(matches.values())] = list(matches)
+
+        model = hardware.place(Model.from_checkpoint(source).fused())
+        room = _FOR_SUMMARY * (spec.shapes[0].values + spec.shapes[1].values)
+        self._features = FeatureCache(model, hardware, room) if spec.frozen_backbone else None
+        self._detector = Detector(spec, TorchEngine(model, hardware, self._features), quiet=True)
+
+    def teach(
+        self, labelled: list[Sample], seconds: float, count: int | None, team: Team, report: Callable[[float], None]
+    ) -> tuple[list[Sample], dict[Sample, Hints], int]:
+        """The pictures that it labelled, the hints, and how many pictures it looked at. A resumed run gives that."""
+        start, known = time.monotonic(), set(labelled)
+        pictures = [*(labelled if self.hinted_layer else ()), *self._unlabelled]
+        order = [pictures[index] for index in np.random.default_rng(0).permutation(len(pictures))][:count]
+        features, summary = self._features, None
+
+        def lesson(index: int) -> tuple[Sample, Hints | None] | None:
+            if (opened := first[index] if index < len(first) else self._open(order[index])) is None:
+                return None
+            sample, fitted = opened
+            if sample not in known:
+                found = self._detector.detect_fitted([fitted], _DOUBT * self._detector.spec.threshold)[0]
+                sample = replace(sample, objects=self._labels(found))
+            return sample, summary(features(fitted.pixels)) if summary and features and index < _MAX_HINTED else None
+
+        lessons = []
+        with one_core_each() as pool:
+            first = list(pool.map(self._open, order[:_FOR_SUMMARY]))
+            if self.hinted_layer and features and any(first):
+                summary = Summary(list(pool.map(features, [fitted.pixels for _, fitted in filter(None, first)])))
+            for each in pool.map(lesson, range(len(order))):
+                lessons.append(each)
+                report(len(lessons) / len(order))
+                if count is None and len(lessons) >= len(first) and time.monotonic() > start + _TIME_SHARE * seconds:
+                    break
+        count = min(team.gather(len(lessons)))
+        taught = dict(filter(None, lessons[:count]))
+        new = [sample for sample in taught if sample not in known]
+        log.info("The teacher took %.0f s for %d of %d pictures.", time.monotonic() - start, count, len(pictures))
+        if self._unlabelled:
+            boxes = sum(np.count_nonzero(~sample.objects.ignored) for sample in new)
+            log.info("It found %d objects in %d unlabelled ones.", boxes, len(new))
+        return new, {sample: hints for sample, hints in taught.items() if hints is not None}, count
+
+    def _open(self, picture: Sample | Still) -> tuple[Sample, Fitted] | None:
+        try:
+            if isinstance(picture, Still):
+                image = Image.fromarray(Video(picture.video).frame(picture.number))
+                with tempfile.NamedTemporaryFile(suffix=".jpg", dir=self._frames, delete=False) as file:
+                    image.save(file, "JPEG", quality=95)
+                picture = Sample(Path(file.name), image.size, Objects.of())
+            return picture, fit(picture.image, self._detector.spec)
+        except FileError as error:
+            log.warning("%s; the teacher passes over it", error)
+            return None
+
+    @cached_property
+    def _frames(self) -> str:
+        folder = tempfile.mkdtemp(prefix="lookonce-frames-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder
+
+    def _labels(self, found: Detections) -> Objects:
+        """An object gets one class, the teacher's best guess."""
+        found = found[self._class_ids[found.class_ids] >= 0]
+        found = found[suppress(found.boxes, found.scores, np.zeros_like(found.class_ids), _SAME_OBJECT)]
+        return Objects.of(found.boxes, self._class_ids[found.class_ids], found.scores < self._detector.spec.threshold)
