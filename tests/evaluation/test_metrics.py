@@ -128,7 +128,7 @@ def test_a_real_coco_file_scores_as_in_pycocotools_at_every_object_size(shared):
         for (x, y, r, b), c, s in zip(each.boxes.tolist(), each.class_ids, each.scores.tolist(), strict=True)
     ]
     truths = [sample.objects for sample in samples]
-    ours = [np.nanmean(coco.average_precision(truths, found, 80, 100, size)) for size in coco.SIZES]
+    ours = list(map(np.nanmean, coco.average_precision(truths, found, 80, 100)))
     assert ours == pytest.approx(evaluated(COCO(index), results).stats[[0, 3, 4, 5]], abs=1e-9)
 
 

@@ -18,23 +18,11 @@ def detection_cap(truths: list[Objects]) -> int:
     return USUAL_CAP if most <= USUAL_CAP else 3 * most
 
 
-def average_precision(
-    truths: list[Objects], found: list[Detections], classes: int, cap: int, size: str = "all"
-) -> NDArray[np.float64]:
-    """[classes, 10]: AP at IoU 0.50, 0.55 and so on to 0.95. It is NaN for a class with no labels.
+def average_precision(truths: list[Objects], found: list[Detections], classes: int, cap: int) -> NDArray[np.float64]:
+    """[SIZES, classes, 10]: AP at IoU 0.50, 0.55 and so on to 0.95. It is NaN where there are no labels.
 
-    `size` is one of SIZES. Objects are sorted into them by their stated areas, or else by their boxes'.
+    Objects are sorted into sizes by their stated areas, or else by their boxes'.
     """
-    return _by_size(truths, found, classes, cap)[SIZES.index(size)]
-
-
-def by_size(truths: list[Objects], found: list[Detections], classes: int) -> dict[str, float | None]:
-    """AP for small, medium and large objects, or None where there are none."""
-    tables = zip(SIZES[1:], _by_size(truths, found, classes, detection_cap(truths))[1:], strict=True)
-    return {size: None if np.isnan(table).all() else float(np.nanmean(table)) for size, table in tables}
-
-
-def _by_size(truths: list[Objects], found: list[Detections], classes: int, cap: int) -> NDArray[np.float64]:
     stated = np.concatenate([areas(each.boxes) if each.areas is None else each.areas for each in truths])
     boxes = _corner_and_size(np.concatenate([objects.boxes for objects in truths]))
     labels = hotcoco.COCO.from_arrays(

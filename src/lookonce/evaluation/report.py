@@ -12,7 +12,7 @@ import jinja2
 from lookonce.catalogue import summary
 from lookonce.data.dataset import Sample
 from lookonce.detections import Detections
-from lookonce.evaluation import charts, coco, gallery
+from lookonce.evaluation import charts, gallery
 from lookonce.evaluation.outcomes import Outcome, best_threshold, confusion, rates, rates_by_threshold
 from lookonce.files import replacing
 from lookonce.spec import ModelSpec
@@ -55,7 +55,6 @@ def write_report(
         chosen_here=best is not None,
         overall=overall,
         rows=rows,
-        sizes=coco.by_size([sample.objects for sample, _ in results], [found for _, found in results], len(classes)),
         charts=[charts.chart("By threshold", "confidence", list(curve), lines, conf), *_curves(history)],
         matrix=_matrix(confusion(outcomes, conf, len(classes)), classes),
         misses=gallery.worst_misses(outcomes, conf),

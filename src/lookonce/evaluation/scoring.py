@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,7 @@ class Scores:
     images: int
     max_detections: int  # that COCO's AP scores for one class in one image
     unreadable: tuple[str, ...] = ()  # pictures that were left out
+    by_size: dict[str, float | None] = field(default_factory=dict)  # AP of small, medium and large objects, if any
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -111,14 +112,17 @@ def score(truths: list[Objects], found: list[Detections], classes: tuple[str, ..
         raise LookonceError("the pictures to be scored have no boxes of the model's classes")
     counts = np.bincount(np.concatenate([each.class_ids[~each.ignored] for each in truths]), minlength=len(classes))
     cap = coco.detection_cap(truths)
-    by_iou = coco.average_precision(truths, found, len(classes), cap)
+    by_iou, *sized = coco.average_precision(truths, found, len(classes), cap)
+    tables = zip(coco.SIZES[1:], sized, strict=True)
+    by_size = {size: None if np.isnan(table).all() else float(np.nanmean(table)) for size, table in tables}
     ap = by_iou.mean(1)
     ap50 = voc.average_precision(truths, found, len(classes)) if metric == "voc07" else by_iou[:, 0]
     per_class = {}
     for index in np.flatnonzero(counts):
         name = classes[index] if classes.count(classes[index]) == 1 else f"{classes[index]} ({index})"
         per_class[name] = ClassScore(float(ap[index]), float(ap50[index]), int(counts[index]), int(index))
-    return Scores(float(ap[counts > 0].mean()), float(ap50[counts > 0].mean()), per_class, metric, len(truths), cap)
+    means = float(ap[counts > 0].mean()), float(ap50[counts > 0].mean())
+    return Scores(*means, per_class, metric, len(truths), cap, by_size=by_size)
 
 
 def match_classes(model: tuple[str, ...], data: tuple[str, ...]) -> np.ndarray:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from lookonce.catalogue import MODEL_FILE, ModelChoice, open_model, summary
+from lookonce.catalogue import EXPORT_SUFFIXES, MODEL_FILE, ModelChoice, open_model, summary
 from lookonce.data.dataset import Dataset
 from lookonce.errors import FileError, LookonceError
 from lookonce.exporting.darknet_files import write_darknet
@@ -14,7 +14,6 @@ from lookonce.layers import DarknetLayer
 
 log = logging.getLogger(__name__)
 
-_SUFFIXES = {"onnx": (".onnx",), "openvino": (".xml", ".bin"), "darknet": (".cfg", ".weights", ".names")}
 _MAX_BATCH = 256
 
 
@@ -38,10 +37,10 @@ def export(
 
     The format is by default the one that the file's suffix names, or else ONNX.
     """
-    named = next((name for name, each in _SUFFIXES.items() if Path(out or "").suffix.lower() in each), None)
+    named = next((name for name, each in EXPORT_SUFFIXES.items() if Path(out or "").suffix.lower() in each), None)
     format = (format or named or "onnx").lower()
-    if format not in _SUFFIXES:
-        raise LookonceError(f"format {format} should be one of {', '.join(_SUFFIXES)}")
+    if format not in EXPORT_SUFFIXES:
+        raise LookonceError(f"format {format} should be one of {', '.join(EXPORT_SUFFIXES)}")
     if named not in (None, format):
         raise LookonceError(f"{out} is a name for {named}, not for {format}")
     if not 1 <= batch <= _MAX_BATCH:
@@ -60,8 +59,8 @@ def export(
 
     if out is None or named is None:
         stem = Path(MODEL_FILE if Path(model).is_dir() else model).stem + "-int8" * (int8 is not None)
-        out = results_folder(out, "export") / f"{stem}{_SUFFIXES[format][0]}"
-    files = [Path(out).with_suffix(suffix) for suffix in _SUFFIXES[format]]
+        out = results_folder(out, "export") / f"{stem}{EXPORT_SUFFIXES[format][0]}"
+    files = [Path(out).with_suffix(suffix) for suffix in EXPORT_SUFFIXES[format]]
     for file in files:
         if file.exists():
             raise FileError(file, "exists already; delete it or choose another --out")

@@ -12,13 +12,12 @@ from xml.etree import ElementTree
 import numpy as np
 
 from lookonce.boxes import Floats
+from lookonce.catalogue import EXPORT_SUFFIXES, GRAPH_SUFFIXES
 from lookonce.checkpoint import spec_from_metadata, spec_metadata
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
 from lookonce.images import Pixels
 from lookonce.spec import ModelSpec
-
-SUFFIXES = {"onnx": ".onnx", "openvino": ".xml"}
 
 
 @dataclass(frozen=True)
@@ -30,11 +29,11 @@ class Exported:
 
     @property
     def is_onnx(self) -> bool:
-        return self.path.suffix.lower() == SUFFIXES["onnx"]
+        return self.path.suffix.lower() in EXPORT_SUFFIXES["onnx"]
 
     @property
     def files(self) -> list[Path]:
-        return [self.path] if self.is_onnx else [self.path, self.path.with_suffix(".bin")]
+        return [self.path] if self.is_onnx else [self.path, self.path.with_suffix(EXPORT_SUFFIXES["openvino"][1])]
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -68,13 +67,13 @@ def find_export(model: PathLike) -> Path | None:
     """`model` if it is an exported file, or the only one in it if it is a folder of exports."""
     path = Path(model)
     files = [path] if path.is_file() else [] if any(path.glob("*.safetensors")) else sorted(path.glob("*"))
-    exports = [file for file in files if file.suffix.lower() in SUFFIXES.values()]
+    exports = [file for file in files if file.suffix.lower() in GRAPH_SUFFIXES]
     return exports[0] if len(exports) == 1 else None
 
 
 def read_export(path: Path) -> Exported:
     try:
-        metadata = _onnx_metadata(path) if path.suffix.lower() == SUFFIXES["onnx"] else _openvino_metadata(path)
+        metadata = _onnx_metadata(path) if path.suffix.lower() in EXPORT_SUFFIXES["onnx"] else _openvino_metadata(path)
         exported = Exported(spec_from_metadata(metadata), path, int(metadata["batch"]), metadata["int8"] == "True")
     except LookonceError as error:
         raise FileError(path, str(error)) from None
