@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from lookonce.version import __version__
 
 if TYPE_CHECKING:
+    from lookonce.data.checking import check
     from lookonce.data.reading import load_dataset
     from lookonce.detections import Detections
     from lookonce.errors import LookonceError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from lookonce.inference.detector import Detector
     from lookonce.inference.loading import load
     from lookonce.inference.saving import save
+    from lookonce.looking import anchors, show
     from lookonce.training.train import train
 
 __all__ = [
@@ -22,11 +24,14 @@ __all__ = [
     "Detector",
     "LookonceError",
     "__version__",
+    "anchors",
+    "check",
     "evaluate",
     "export",
     "load",
     "load_dataset",
     "save",
+    "show",
     "train",
 ]
 
@@ -38,11 +43,14 @@ _HOMES = {
     "Detections": "detections",
     "Detector": "inference.detector",
     "LookonceError": "errors",
+    "anchors": "looking",
+    "check": "data.checking",
     "evaluate": "evaluation.scoring",
     "export": "exporting.export",
     "load": "inference.loading",
     "load_dataset": "data.reading",
     "save": "inference.saving",
+    "show": "looking",
     "train": "training.train",
 }
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 from PIL import Image
 
+from lookonce.cli import app
 from lookonce.drawing import SCALE_COLOURS
 from tests.samples import picture, write
 
@@ -148,3 +150,11 @@ def test_light_commands_start_without_pytorch(shapes, command):
     }
     assert "lookonce.cli" in imported
     assert imported.isdisjoint({"torch", "openvino", "matplotlib"})
+
+
+@pytest.mark.parametrize("name", typer.main.get_command(app).commands)
+def test_every_option_has_help_and_its_default(cli, name):
+    parameters = typer.main.get_command(app).commands[name].params
+    assert all(parameter.help for parameter in parameters)
+    defaults = [each for each in parameters if not each.required and not (each.is_flag and each.default is False)]
+    assert cli(name, "--help").out.count("[default:") == len(defaults)

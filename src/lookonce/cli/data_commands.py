@@ -1,11 +1,10 @@
 """Commands that look at a data set."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
 from lookonce.cli import options, output
-from lookonce.errors import FileError, LookonceError
 
 
 def check(
@@ -16,14 +15,9 @@ def check(
     include_unlabelled: options.IncludeUnlabelled = False,
 ) -> None:
     """Show what is read from a data set, and every problem in it."""
-    from lookonce.data.damage import without_damaged
-    from lookonce.data.findings import findings
-    from lookonce.data.reading import read_dataset
-    from lookonce.settings import parse_size
+    from lookonce.data.checking import check
 
-    input_size = parse_size(size)
-    dataset = without_damaged(read_dataset(data, include_unlabelled=include_unlabelled), decode_all=decode)
-    dataset.problems.extend(findings(dataset, input_size))
+    dataset = check(data, size=size, decode=decode, include_unlabelled=include_unlabelled)
     counts = {name: dataset.class_counts(name).tolist() for name in dataset.splits}
     if json:
         splits = {name: {"images": len(split), "boxes": sum(counts[name])} for name, split in dataset.splits.items()}
@@ -55,18 +49,14 @@ def anchors(
     json: options.Json = False,
 ) -> None:
     """Cluster the shapes of the boxes into anchors, and plot them."""
-    from lookonce.catalogue import ModelChoice, open_model
-    from lookonce.data.anchors import COVERED_IOU, AnchorFit, cluster, label_shapes
-    from lookonce.data.reading import load_dataset
-    from lookonce.data.splits import training_samples
+    from lookonce.data.anchors import COVERED_IOU, AnchorFit
     from lookonce.evaluation.anchor_plot import plot_anchors
     from lookonce.files import results_folder, unused
+    from lookonce.looking import anchors
 
-    spec = open_model(ModelChoice(model, size=size, resize=resize)).spec
-    if not spec.anchors:
-        raise LookonceError(f"{spec.name} has no anchors")
-    shapes = label_shapes(training_samples(load_dataset(data), split), spec)
-    found = cluster(shapes, len(spec.anchors) if count is None else count, distance, seed)
+    found, shapes, spec = anchors(
+        data, model, count=count, size=size, resize=resize, distance=distance, split=split, seed=seed
+    )
     fit, own = AnchorFit.of(shapes, found), AnchorFit.of(shapes, spec.anchors)
     plot = unused(results_folder(out, "anchors") / "anchors.png")
     plot_anchors(shapes, found, plot)
@@ -98,35 +88,8 @@ def show(
     out: options.Out = None,
 ) -> None:
     """Draw the labels, or the targets that a model would be trained on."""
-    from lookonce.data.reading import load_dataset
-    from lookonce.data.splits import training_samples
-    from lookonce.drawing import draw, save_picture, scale_colours
-    from lookonce.evaluation.marks import label_marks
-    from lookonce.files import results_folder
-    from lookonce.images import read_image
+    arguments: dict[str, Any] = locals() | {"settings": options.parse_settings(settings)}
+    from lookonce.looking import show
 
-    dataset = load_dataset(data)
-    samples = training_samples(dataset, split) if split or dataset.trainable else next(iter(dataset.splits.values()))
-    if model is not None:
-        from lookonce.catalogue import ModelChoice, open_model
-        from lookonce.training.start import starting_spec
-        from lookonce.training.targets import describe_losses, draw_targets
-
-        source = open_model(ModelChoice(model, size=size, resize=resize, settings=options.parse_settings(settings)))
-        spec = starting_spec(source, dataset.classes, samples)
-        output.say(describe_losses(samples, spec))
-        legend = [f"{name}: stride {stride}" for stride, (name, _) in scale_colours(spec).items()]
-        output.say(", ".join([*legend, "grey: no target"]))
-    folder, drawn = results_folder(out, "show"), 0
-    for sample in samples[:limit]:
-        try:
-            if model is None:
-                picture = draw(read_image(sample.image), label_marks(sample.objects, dataset.classes))
-            else:
-                picture = draw_targets(sample, spec)
-        except FileError as error:
-            output.complain(str(error))
-        else:
-            save_picture(picture, sample.image, folder)
-            drawn += 1
-    output.say(f"{drawn} of {len(samples)} pictures drawn in {folder}")
+    folder, files, notes = show(**arguments)
+    output.say("\n".join([*notes, f"{len(files)} pictures drawn in {folder}"]))
