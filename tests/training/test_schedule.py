@@ -47,3 +47,14 @@ def test_a_slow_first_step_does_not_end_a_run():
     plan.stepped(8, 30)
     plan.stepped(8, 30.1)
     assert plan.progress < 0.01
+
+
+@pytest.mark.parametrize(("scored", "validations"), [(0, 10), (60, 4), (1000, 1)])
+def test_a_large_validation_split_is_scored_less_often(scored, validations):
+    schedule, count = Schedule(1000, None, 0, Position(), scored=scored), 0
+    while schedule.progress < 1:
+        schedule.stepped(1, 0)
+        if schedule.validation_due:
+            schedule.validated()
+            count += 1
+    assert count == validations

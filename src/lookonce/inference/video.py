@@ -24,7 +24,6 @@ SUFFIXES = frozenset(
 SCHEMES = frozenset({"http", "https", "rtsp", "rtsps", "rtmp", "rtmps", "rtp", "tcp", "udp", "srt"})
 _TIMEOUT_MS = 15_000
 _USUAL_RATE, _MAX_RATE = 30.0, 1000.0  # some streams report no rate, or that of their clock
-_WRITER_OPTIONS = "OPENCV_FFMPEG_WRITER_OPTIONS"
 
 # FFmpeg would print its own complaints beside ours, with any password that a URL holds.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -137,7 +136,7 @@ class VideoWriter:
     def __init__(self, path: Path, rate: float, size: tuple[int, int]) -> None:
         self._size, self._written = (size[0] + size[0] % 2, size[1] + size[1] % 2), 0
         codec = cv2.VideoWriter.fourcc(*"VP80")
-        with _opening_writer():
+        with _without_stderr():
             self._writer = cv2.VideoWriter(_encoded(str(path.absolute())), cv2.CAP_FFMPEG, codec, rate, self._size)
         if not self._writer.isOpened():
             raise FileError(path, "cannot be written as a video")
@@ -154,10 +153,9 @@ class VideoWriter:
 
 
 @contextmanager
-def _opening_writer() -> Iterator[None]:
-    """OpenCV takes an encoder's options only from the environment, and wrongly prints that WebM lacks VP8."""
-    before, stderr = os.environ.get(_WRITER_OPTIONS), os.dup(2)
-    os.environ[_WRITER_OPTIONS] = "deadline;realtime|cpu-used;8"  # the default is many times slower
+def _without_stderr() -> Iterator[None]:
+    """OpenCV wrongly prints that WebM lacks VP8."""
+    stderr = os.dup(2)
     try:
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), 2)
@@ -165,8 +163,6 @@ def _opening_writer() -> Iterator[None]:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
-        del os.environ[_WRITER_OPTIONS]
-        os.environ.update({} if before is None else {_WRITER_OPTIONS: before})
 
 
 def _encoded(name: str) -> str:

@@ -8,6 +8,7 @@ _WARM_UP_SHARE = 0.1  # a run too short for those steps warms up over this share
 _FINAL_LR = 0.02
 _VALIDATIONS = 10
 _VALIDATION_SHARE = 0.05  # of a time budget, for one validation and also, roughly, for all before the last
+_DRAWN_FOR_EACH_SCORED = 4  # without a time budget, at least, between validations
 EXIT_SECONDS = 1.5
 SAVE_SECONDS = 120.0  # the most work that a killed run loses
 
@@ -37,10 +38,16 @@ class Schedule:
     """
 
     def __init__(
-        self, pictures: int | None, deadline: float | None, now: float, start: Position, passes: float = 1
+        self,
+        pictures: int | None,
+        deadline: float | None,
+        now: float,
+        start: Position,
+        passes: float = 1,
+        scored: int = 0,
     ) -> None:
-        """Finishing takes as long as `passes` validations."""
-        self._passes = passes
+        """Finishing takes as long as `passes` validations, each of `scored` pictures."""
+        self._passes, self._scored = passes, scored
         self.step, self.pictures = start.step, start.pictures
         self._total, self._deadline, self._start = pictures, deadline, start
         self._began = self._now = self._saved = now
@@ -72,6 +79,8 @@ class Schedule:
             gap = max(gap, self._finish_seconds / (_VALIDATION_SHARE * max(1, self._deadline - self._began)))
         elif self._deadline is not None:  # the first one shows what finishing will take, so it comes early
             return self.progress >= self._start.by_time + gap * (1 - self._start.by_time) or self.progress >= 1
+        elif self._total:  # by count and not by the clock, so that a run repeats exactly
+            gap = max(gap, _DRAWN_FOR_EACH_SCORED * self._scored / self._total)
         return self.progress >= 1 or self._validated_at + gap <= self.progress <= 1 - gap / 2
 
     @property

@@ -135,7 +135,8 @@ class Trainer:
             if not progress.finished:
                 total = recipe.epochs and recipe.epochs * recipe.pictures
                 passes = team.agree(1 + min(_MAX_TEST_PASSES, len(test or val) / max(1, len(val))))
-                schedule = Schedule(total, progress.budget, team.agree(self._clock()), progress.position, passes)
+                now = team.agree(self._clock())
+                schedule = Schedule(total, progress.budget, now, progress.position, passes, validate.count())
                 views = feed.views and sum(team.gather(feed.views))
                 progress = replace(progress, batch=self._batch, views=views, scored=validate.count())
                 batches = feed.batches(progress.position.pictures, self._batch, recipe.seed, pool)
