@@ -54,7 +54,7 @@ def test_size_resize_and_nms_can_be_overridden(darknet_files):
 @pytest.mark.parametrize(
     ("choice", "message"),
     [
-        (ModelChoice("yolov9"), "neither a file nor one of base, yolov3"),
+        (ModelChoice("yolov9"), "neither a file nor one of base, nano, yolov3"),
         (ModelChoice("yolov3", size=400), "multiples of 32"),
         (ModelChoice("yolov3", size=8192), "limit"),
         (ModelChoice("base", size=2048), "at most the area of 1280"),

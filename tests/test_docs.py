@@ -33,7 +33,7 @@ COMMANDS = {
 def files(trained):
     """Those that the examples name."""
     lookonce.export(trained.model, out="model.weights")
-    draw_shapes(Path("photos"), {"train": 8, "val": 2})
+    draw_shapes(Path("photos"), {"train": 8, "val": 2}, seed=2)
     shutil.copy("photos/images/val/0000.jpg", "photo.jpg")
     shutil.move(draw_shapes(Path("new"), {"train": 2}, seed=1) / "images/train", "new-photos")
     write_video(Path("clip.mp4"), frames=2)

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "base"  # to train
 READY_MODEL = "base-voc"  # to predict with
-SHIPPED = {path.stem: path for path in (Path(__file__).parent / "shipped").glob("*.safetensors")}
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.safetensors"))}
 MODEL_FILE = "model.safetensors"
 OFFICIAL_TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b7080a42c"
 # The file that users open, then its partners.

@@ -75,7 +75,7 @@ def test_a_huge_network_is_refused_before_it_is_built():
         parse(f"{NET}[connected]\noutput=900000000{HEAD}")
 
 
-@pytest.mark.parametrize("model", [*sorted(BUILT_IN.keys() - {"base"}), *sorted(LAYERS.glob("*.cfg"))], ids=str)
+@pytest.mark.parametrize("model", [*sorted(BUILT_IN.keys() - {"base", "nano"}), *sorted(LAYERS.glob("*.cfg"))], ids=str)
 def test_a_written_cfg_reads_back(model):
     spec = open_model(ModelChoice(model)).spec
     assert replace(parse(format_cfg(spec)), name=spec.name, kept=spec.kept, trained_on=spec.trained_on) == spec

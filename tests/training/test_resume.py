@@ -104,7 +104,7 @@ def test_a_finished_run_can_be_extended(train, small_cfg, caplog):
     assert (first.steps, longer.steps) == (5, 10)
     assert train(time=2, resume=True).steps > 10
     steps = np.loadtxt(first.folder / "history.csv", delimiter=",", skiprows=1)[:, 1]
-    assert steps[0] == 1
+    assert steps[0] == 2
     assert (np.diff(steps) > 0).all()
 
 

@@ -30,7 +30,8 @@ def build(layer: Layer, x: Shape) -> nn.Module:
     match layer:
         case layers.Conv():
             bias = not layer.batch_normalize
-            conv = Conv2d(x.channels, layer.filters, layer.size, layer.stride, layer.padding, 1, layer.groups, bias)
+            kind = Conv2d if layer.groups > 1 else nn.Conv2d
+            conv = kind(x.channels, layer.filters, layer.size, layer.stride, layer.padding, 1, layer.groups, bias)
             return _unit(layer, conv=conv)
         case layers.Connected():
             linear = nn.Linear(x.values, layer.filters, bias=not layer.batch_normalize)
