@@ -62,6 +62,7 @@ def train(
     from lookonce.training.train import train
 
     run = train(**arguments)
+    output.say("On the validation pictures:")
     output.scores_table(run.scores)
     output.say(f"Report: {run.report}\nModel: {run.model}")
 
