@@ -11,10 +11,12 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from voc_splits import load_voc
+
 import lookonce
 from lookonce.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 
-HELD_OUT, EPOCHS, SIZE = 300, 20, (448, 384)
+EPOCHS, SIZE = 20, (448, 384)
 
 
 def main():
@@ -24,10 +26,8 @@ def main():
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
 
-    voc = lookonce.load_dataset(args.voc)
-    splits = {"train": voc.split("trainval"), "val": voc.split("val")[:HELD_OUT]}  # training leaves out what is in val
     options = {"epochs": EPOCHS, "size": SIZE, "settings": {"pretrained_head": False, "box": 2.5}}
-    run = lookonce.train(replace(voc, splits=splits), "base", out=args.run, resume=True, **options)
+    run = lookonce.train(load_voc(args.voc), "base", out=args.run, resume=True, **options)
 
     model = read_checkpoint(run.model)
     head = {name: array for name, array in model.tensors.items() if not model.spec.is_frozen(name)}

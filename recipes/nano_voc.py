@@ -13,11 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from voc_splits import load_voc
 
 import lookonce
 from lookonce.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 
-HELD_OUT = 300
 SHARED = {"teacher": "base-voc", "batch": 16, "resume": True}
 SMALL = {"size": 320, "epochs": 80, "lr": 0.012, "settings": {"pretrained_head": False, "box": 2.5}}
 FULL = {"size": 416, "epochs": 6, "lr": 0.003, "settings": {"box": 2.5}}
@@ -30,9 +30,7 @@ def main():
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
 
-    voc = lookonce.load_dataset(args.voc)
-    splits = {"train": voc.split("trainval"), "val": voc.split("val")[:HELD_OUT]}  # training leaves out what is in val
-    data = replace(voc, splits=splits)
+    data = load_voc(args.voc)
     run = lookonce.train(data, "nano", out=args.runs / "small", **SHARED, **SMALL)
     run = lookonce.train(data, run.model, out=args.runs / "full", **SHARED, **FULL)
 

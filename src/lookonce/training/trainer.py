@@ -135,10 +135,10 @@ class Trainer:
             if not progress.finished:
                 total = recipe.epochs and recipe.epochs * recipe.pictures
                 passes = team.agree(1 + min(_MAX_TEST_PASSES, len(test or val) / max(1, len(val))))
-                now = team.agree(self._clock())
-                schedule = Schedule(total, progress.budget, now, progress.position, passes, validate.count())
+                now, count = team.agree(self._clock()), validate.count()
+                schedule = Schedule(total, progress.budget, now, progress.position, passes, count)
                 views = feed.views and sum(team.gather(feed.views))
-                progress = replace(progress, batch=self._batch, views=views, scored=validate.count())
+                progress = replace(progress, batch=self._batch, views=views, scored=count)
                 batches = feed.batches(progress.position.pictures, self._batch, recipe.seed, pool)
                 loop = Loop(learner, validate, folder, display, self._clock, team)
                 progress = loop.run(batches, schedule, progress, recipe.pictures)
