@@ -1,1 +1,1 @@
-"""Labelled photos: one reader for each format, then checks, splits, anchors and augmentation."""
+"""Labelled photos: reading them, then checks, splits, anchors and augmentation."""

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from lookonce.data.assembly import assemble
 from lookonce.data.dataset import Dataset, Problem
-from lookonce.data.recognition import recognise
+from lookonce.data.readers.assembly import assemble
+from lookonce.data.readers.recognition import recognise
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
 

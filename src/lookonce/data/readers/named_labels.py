@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lookonce.boxes import Size
-from lookonce.data.assembly import Pair, Parsed, Row, Source
 from lookonce.data.dataset import Problem, split_of
-from lookonce.data.written_paths import nearness, path_parts
+from lookonce.data.readers.assembly import Listing, Pair, Parsed, Row
+from lookonce.data.readers.written_paths import nearness, path_parts
 from lookonce.errors import FileError
 from lookonce.images import is_image
 
@@ -44,7 +44,7 @@ def read(
     splits: dict[str, list[Path]],
     labels: list[Path],
     parse_file: Callable[[Path], Annotation],
-) -> Source:
+) -> Listing:
     """The classes are the names that the labels use, sorted."""
     annotations: dict[Path, Annotation] = {}
     errors: dict[Path, FileError] = {}
@@ -66,7 +66,7 @@ def read(
     folder, suffix = labels[0].parent, labels[0].suffix
     pairs = {image: Pair(image, found.get(image) or folder / f"{image.name}{suffix}") for image in images}
     paired = {name: [pairs[image] for image in split] for name, split in splits.items()}
-    return Source(format, paired, parse, classes, problems)
+    return Listing(format, paired, parse, classes, problems)
 
 
 def _pair(images: list[Path], labels: dict[Path, Annotation]) -> tuple[dict[Path, Path], list[Problem]]:

@@ -4,10 +4,10 @@ import csv
 import re
 from pathlib import Path
 
-from lookonce.data import yolo
-from lookonce.data.assembly import Pair, Source
 from lookonce.data.dataset import Problem, split_name, split_of
-from lookonce.data.written_paths import Finder, path_parts
+from lookonce.data.readers import yolo
+from lookonce.data.readers.assembly import Listing, Pair
+from lookonce.data.readers.written_paths import Finder, path_parts
 from lookonce.errors import FileError
 from lookonce.files import read_text, walk
 from lookonce.images import is_image
@@ -17,7 +17,7 @@ def is_index(path: Path) -> bool:
     return any(_pair(cells) for _, cells in _rows(path))
 
 
-def read(indexes: list[Path]) -> Source:
+def read(indexes: list[Path]) -> Listing:
     """A row is in the split that one of its cells names, or else its file's name, or else the training split."""
     root = indexes[0].parent
     finder = Finder(walk(root))
@@ -35,9 +35,9 @@ def read(indexes: list[Path]) -> Source:
                 problems.append(Problem(index, line, "expected a picture and its .txt label", fatal=True))
         if not started:
             raise FileError(index, "has no row of image,label, such as 000001.jpg,000001.txt")
-    source = yolo.from_pairs(splits, None, root, "CSV index of YOLO text")
-    source.problems += problems
-    return source
+    listing = yolo.from_pairs(splits, None, root, "CSV index of YOLO text")
+    listing.problems += problems
+    return listing
 
 
 def _rows(path: Path) -> list[tuple[int, list[str]]]:

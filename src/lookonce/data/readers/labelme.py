@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from lookonce.data import named_labels
-from lookonce.data.assembly import Source, enclosing_box, stated_size
 from lookonce.data.dataset import Problem, by_split
-from lookonce.data.label_text import begins_with_any, decode_json, lines_of, read_json
-from lookonce.data.named_labels import Annotation, NamedBox
+from lookonce.data.readers import named_labels
+from lookonce.data.readers.assembly import Listing, enclosing_box, stated_size
+from lookonce.data.readers.label_text import begins_with_any, decode_json, lines_of, read_json
+from lookonce.data.readers.named_labels import Annotation, NamedBox
 from lookonce.errors import FileError
 from lookonce.names import tidy
 
@@ -37,7 +37,7 @@ def is_annotation(path: Path) -> bool:
     return begins_with_any(path, b'"shapes":', b'"shapes" :', b'"imageData"')
 
 
-def read(root: Path, files: list[Path], labels: list[Path]) -> Source:
+def read(root: Path, files: list[Path], labels: list[Path]) -> Listing:
     images = named_labels.photos(files)
     return named_labels.read("labelme JSON", images, by_split(images, root), labels, _parse)
 

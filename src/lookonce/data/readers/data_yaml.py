@@ -5,10 +5,10 @@ from typing import Any
 
 import yaml
 
-from lookonce.data import yolo
-from lookonce.data.assembly import Source
 from lookonce.data.dataset import Problem, by_split, split_name
-from lookonce.data.written_paths import Resolver
+from lookonce.data.readers import yolo
+from lookonce.data.readers.assembly import Listing
+from lookonce.data.readers.written_paths import Resolver
 from lookonce.errors import FileError
 from lookonce.files import read_text, walk
 from lookonce.images import is_image
@@ -26,7 +26,7 @@ def names_in(path: Path) -> list[str] | None:
     return _names(_load(path), path)
 
 
-def read(path: Path) -> Source:
+def read(path: Path) -> Listing:
     settings = _load(path)
     resolver = _resolver(settings, path)
     splits: dict[str, list[Path]] = {}
@@ -47,11 +47,11 @@ def read(path: Path) -> Source:
             problems.append(Problem(error.file, error.line, f"{error.reason}; there is no test split"))
     if not splits:
         splits = by_split([file for file in walk(path.parent) if is_image(file)], path.parent)
-    source = yolo.from_images(
+    listing = yolo.from_images(
         splits, _names(settings, path), path.parent, "YOLO text with data.yaml", "kpt_shape" in settings
     )
-    source.problems += problems
-    return source
+    listing.problems += problems
+    return listing
 
 
 def _load(path: Path) -> dict[str, Any]:

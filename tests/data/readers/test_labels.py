@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lookonce import files, load_dataset
-from lookonce.data import label_text as label_files
+from lookonce.data.readers import label_text as label_files
 from lookonce.errors import LookonceError
 from tests.samples import exif, label_text, labelme_json, picture, voc_xml, write
 

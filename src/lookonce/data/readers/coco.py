@@ -8,10 +8,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from lookonce.boxes import Size
-from lookonce.data.assembly import Pair, Parsed, Row, Source, stated_size
 from lookonce.data.dataset import Problem, split_name, split_of
-from lookonce.data.label_text import begins_with_any, decode_json, lines_of, read_json
-from lookonce.data.written_paths import Finder
+from lookonce.data.readers.assembly import Listing, Pair, Parsed, Row, stated_size
+from lookonce.data.readers.label_text import begins_with_any, decode_json, lines_of, read_json
+from lookonce.data.readers.written_paths import Finder
 from lookonce.errors import FileError
 from lookonce.names import tidy
 
@@ -85,7 +85,7 @@ def find_indexes(root: Path, files: list[Path]) -> list[Index]:
     return indexes
 
 
-def read(indexes: list[Index], pictures: list[Path], *, report_unlisted: bool) -> Source:
+def read(indexes: list[Index], pictures: list[Path], *, report_unlisted: bool) -> Listing:
     """A file that names no split is for training, unless another one is."""
     problems = []
     if any(index.split == "train" for index in indexes):
@@ -114,7 +114,7 @@ def read(indexes: list[Index], pictures: list[Path], *, report_unlisted: bool) -
     def parse(pair: Pair, size: Size) -> Parsed:
         return labels[pair]
 
-    return Source("COCO JSON", splits, parse, classes, problems, category_ids)
+    return Listing("COCO JSON", splits, parse, classes, problems, category_ids)
 
 
 def _split(path: Path, root: Path) -> str | None:

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from lookonce.data import yolo
-from lookonce.data.assembly import Source
 from lookonce.data.dataset import Problem, split_name
-from lookonce.data.written_paths import Resolver
+from lookonce.data.readers import yolo
+from lookonce.data.readers.assembly import Listing
+from lookonce.data.readers.written_paths import Resolver
 from lookonce.errors import FileError
 from lookonce.files import read_lines
 from lookonce.names import numbered, parse_count, read_names
@@ -18,7 +18,7 @@ def describes_data(path: Path) -> bool:
     return bool({"names", "train"} & _load(path).keys())
 
 
-def read(path: Path) -> Source:
+def read(path: Path) -> Listing:
     settings = _load(path)
     # The paths start where Darknet ran, which is usually above the `data` or `cfg` folder that holds this file.
     resolver = Resolver(path, ".." if path.absolute().parent.name in ("data", "cfg") else "")
@@ -36,9 +36,9 @@ def read(path: Path) -> Source:
                 problems.append(Problem(path, line, f"{error.reason}; there is no {name} split"))
     if not splits:
         raise FileError(path, "names no list of pictures, as train = train.txt does")
-    source = yolo.from_images(splits, _names(settings, path, resolver), path.parent, "YOLO text with Darknet .data")
-    source.problems += problems
-    return source
+    listing = yolo.from_images(splits, _names(settings, path, resolver), path.parent, "YOLO text with Darknet .data")
+    listing.problems += problems
+    return listing
 
 
 def _load(path: Path) -> dict[str, tuple[str, int]]:

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from lookonce.boxes import Size
-from lookonce.data.assembly import Pair, Parsed, Row, Source, enclosing_box
 from lookonce.data.dataset import Problem, by_split, split_name
-from lookonce.data.written_paths import IMAGE_FOLDERS
+from lookonce.data.readers.assembly import Listing, Pair, Parsed, Row, enclosing_box
+from lookonce.data.readers.written_paths import IMAGE_FOLDERS
 from lookonce.errors import FileError
 from lookonce.files import read_lines
 from lookonce.images import is_image
@@ -20,7 +20,7 @@ _NAME_FILES = ("classes.txt", "_darknet.labels")
 _LARGEST_FRACTION = 2.0
 
 
-def read_folder(root: Path, pictures: list[Path], names: list[str] | None) -> Source:
+def read_folder(root: Path, pictures: list[Path], names: list[str] | None) -> Listing:
     return from_images(by_split(pictures, root), names, root, "YOLO text")
 
 
@@ -34,7 +34,7 @@ def enclosing_set(folder: Path) -> Path:
 
 def from_images(
     splits: dict[str, list[Path]], names: list[str] | None, root: Path, format: str, keypoints: bool = False
-) -> Source:
+) -> Listing:
     """Pair each picture with the label of the same name, in the matching `labels` folder or beside it."""
     texts = cache(_texts_in)
     folders = cache(_label_folders)
@@ -45,17 +45,17 @@ def from_images(
         return Pair(image, found or places[0] / f"{stem}.txt")
 
     paired = {name: list(map(pair, images)) for name, images in splits.items()}
-    source = from_pairs(paired, names, root, format, keypoints)
+    listing = from_pairs(paired, names, root, format, keypoints)
     for folder in filter(Path.is_dir, dict.fromkeys(image.parent for images in splits.values() for image in images)):
         stems = {file.stem for file in folder.iterdir() if is_image(file)}
         strays = (label for stem, label in sorted(texts(folders(folder)[0]).items()) if stem not in stems)
-        source.problems += [Problem(label, None, "has no picture in a known format; left out") for label in strays]
-    return source
+        listing.problems += [Problem(label, None, "has no picture in a known format; left out") for label in strays]
+    return listing
 
 
 def from_pairs(
     splits: dict[str, list[Pair]], names: list[str] | None, root: Path, format: str, keypoints: bool = False
-) -> Source:
+) -> Listing:
     """Without `names`, they come from a names file. Without that, the classes are numbered as they appear."""
     if names is None:
         names = find_names(root, {pair.label.parent for pairs in splits.values() for pair in pairs})
@@ -66,7 +66,7 @@ def from_pairs(
         classes.extend(map(str, range(len(classes), max((row.class_id + 1 for row in rows), default=0))))
         return Parsed(rows)
 
-    return Source(format, splits, parse, classes)
+    return Listing(format, splits, parse, classes)
 
 
 def _label_folders(folder: Path) -> list[Path]:

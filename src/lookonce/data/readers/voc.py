@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lookonce.data import named_labels
-from lookonce.data.assembly import Source, stated_size
 from lookonce.data.dataset import Problem, by_split, split_name
-from lookonce.data.label_text import begins_with_any, lines_of
-from lookonce.data.named_labels import Annotation, NamedBox
-from lookonce.data.written_paths import nearness, path_parts, shared_tail, spellings
+from lookonce.data.readers import named_labels
+from lookonce.data.readers.assembly import Listing, stated_size
+from lookonce.data.readers.label_text import begins_with_any, lines_of
+from lookonce.data.readers.named_labels import Annotation, NamedBox
+from lookonce.data.readers.written_paths import nearness, path_parts, shared_tail, spellings
 from lookonce.errors import FileError
 from lookonce.files import read_lines, read_text
 from lookonce.names import tidy
@@ -20,12 +20,12 @@ def is_annotation(path: Path) -> bool:
     return begins_with_any(path, b"<annotation")
 
 
-def read(root: Path, files: list[Path], labels: list[Path]) -> Source:
+def read(root: Path, files: list[Path], labels: list[Path]) -> Listing:
     images = named_labels.photos(files)
     splits, problems = _listed_splits(files, images)
-    source = named_labels.read("VOC XML", images, splits or by_split(images, root), labels, _parse)
-    source.problems += problems
-    return source
+    listing = named_labels.read("VOC XML", images, splits or by_split(images, root), labels, _parse)
+    listing.problems += problems
+    return listing
 
 
 def _listed_splits(files: list[Path], images: list[Path]) -> tuple[dict[str, list[Path]], list[Problem]]:

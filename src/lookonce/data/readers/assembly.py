@@ -40,8 +40,8 @@ class Pair(NamedTuple):
 
 
 @dataclass
-class Source:
-    """What a reader finds. `parse` takes a pair and its picture's size, and may extend `classes`."""
+class Listing:
+    """What a reader returns. `parse` takes a pair and its picture's size, and may extend `classes`."""
 
     format: str
     splits: dict[str, list[Pair]]
@@ -62,9 +62,9 @@ def stated_size(width: float | None, height: float | None) -> Size | None:
     return (int(width), int(height)) if width and height and 0 < width < math.inf and 0 < height < math.inf else None
 
 
-def assemble(source: Source, path: Path, include_unlabelled: bool) -> Dataset:
-    problems = list(source.problems)
-    pairs = dict.fromkeys(pair for split in source.splits.values() for pair in split)
+def assemble(listing: Listing, path: Path, include_unlabelled: bool) -> Dataset:
+    problems = list(listing.problems)
+    pairs = dict.fromkeys(pair for split in listing.splits.values() for pair in split)
     missing = {pair for pair in pairs if not pair.label.is_file()}
     if not pairs:
         raise FileError(path, "holds no pictures")
@@ -74,7 +74,7 @@ def assemble(source: Source, path: Path, include_unlabelled: bool) -> Dataset:
 
     samples: dict[Pair, Sample | None] = {}
     splits = {}
-    for name, split in source.splits.items():
+    for name, split in listing.splits.items():
         half_labelled = sum(pair in missing for pair in split) > MAX_MISSING_SHARE * len(split)
         for pair in split:
             if pair in samples:
@@ -84,17 +84,17 @@ def assemble(source: Source, path: Path, include_unlabelled: bool) -> Dataset:
                 problems.append(Problem(pair.image, None, reason))
                 samples[pair] = None
             else:
-                samples[pair] = _sample(pair, name, pair in missing, source, problems)
+                samples[pair] = _sample(pair, name, pair in missing, listing, problems)
         if kept := [sample for pair in dict.fromkeys(split) if (sample := samples[pair]) is not None]:
             splits[name] = kept
-    if len(source.classes) > MAX_CLASSES:
-        raise FileError(path, f"has {len(source.classes):,} classes, which is past the limit of {MAX_CLASSES:,}")
+    if len(listing.classes) > MAX_CLASSES:
+        raise FileError(path, f"has {len(listing.classes):,} classes, which is past the limit of {MAX_CLASSES:,}")
     problems += _fractions_for_pixels(samples.items())
-    classes = tuple(tidy(name) or str(index) for index, name in enumerate(source.classes))
-    return Dataset(source.format, classes, splits, problems, source.category_ids, path)
+    classes = tuple(tidy(name) or str(index) for index, name in enumerate(listing.classes))
+    return Dataset(listing.format, classes, splits, problems, listing.category_ids, path)
 
 
-def _sample(pair: Pair, split: str, unlabelled: bool, source: Source, problems: list[Problem]) -> Sample | None:
+def _sample(pair: Pair, split: str, unlabelled: bool, listing: Listing, problems: list[Problem]) -> Sample | None:
     try:
         size, orientation = read_header(pair.image)
     except FileError as error:
@@ -104,7 +104,7 @@ def _sample(pair: Pair, split: str, unlabelled: bool, source: Source, problems: 
         problems.append(Problem(pair.image, None, "has no label file; taken as background"))
         return Sample(pair.image, size, Objects.of())
     try:
-        rows, stored_size, noted = source.parse(pair, size)
+        rows, stored_size, noted = listing.parse(pair, size)
     except FileError as error:
         problems.append(Problem(error.file, error.line, error.reason, fatal=True))
         return None

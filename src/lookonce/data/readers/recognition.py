@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from lookonce.data import coco, csv_index, darknet_data, data_yaml, labelme, voc, yolo
-from lookonce.data.assembly import Source
 from lookonce.data.dataset import Problem, split_name
+from lookonce.data.readers import coco, csv_index, darknet_data, data_yaml, labelme, voc, yolo
+from lookonce.data.readers.assembly import Listing
 from lookonce.errors import FileError
 from lookonce.files import walk
 from lookonce.images import is_image
@@ -14,13 +14,13 @@ from lookonce.images import is_image
 _DATA_YAMLS = ("data.yaml", "data.yml")
 
 
-def recognise(path: Path) -> Source:
+def recognise(path: Path) -> Listing:
     if not path.exists():
         raise FileError(path, "no such file or folder")
     return (_from_top(path) or _from_contents(path)) if path.is_dir() else _from_index(path)
 
 
-def _from_index(path: Path) -> Source:
+def _from_index(path: Path) -> Listing:
     suffix = path.suffix.lower()
     if suffix in data_yaml.SUFFIXES:
         return data_yaml.read(path)
@@ -40,7 +40,7 @@ def _from_index(path: Path) -> Source:
     )
 
 
-def _from_top(folder: Path) -> Source | None:
+def _from_top(folder: Path) -> Listing | None:
     """An index at the top of the folder decides."""
     top = sorted(file for file in folder.iterdir() if not file.name.startswith(".") and file.is_file())
     yamls = [file for file in top if file.suffix.lower() in data_yaml.SUFFIXES]
@@ -50,13 +50,13 @@ def _from_top(folder: Path) -> Source | None:
         return darknet_data.read(_only(found))
     if indexes := _those(csv_index.is_index, [file for file in top if file.suffix.lower() == ".csv"]):
         used = [file for file in indexes if split_name(file.stem, loosely=True)] or [_only(indexes)]
-        source = csv_index.read(used)
-        source.problems += [Problem(file, None, "names no split; not used") for file in indexes if file not in used]
-        return source
+        listing = csv_index.read(used)
+        listing.problems += [Problem(file, None, "names no split; not used") for file in indexes if file not in used]
+        return listing
     return None
 
 
-def _from_contents(folder: Path) -> Source:
+def _from_contents(folder: Path) -> Listing:
     """The kind of label that most pictures have decides. COCO files count when that is under half of them."""
     files = walk(folder)
     by_suffix: dict[str, list[Path]] = {}
