@@ -9,7 +9,8 @@ from PIL import Image, ImageDraw
 from lookonce.boxes import iou
 from lookonce.drawing import save_picture
 from lookonce.errors import FileError
-from lookonce.evaluation.scoring import Scores, evaluate
+from lookonce.evaluation.scores import Scores
+from lookonce.evaluation.scoring import evaluate
 from lookonce.files import PathLike, results_folder
 from lookonce.inference.loading import load
 from lookonce.training.run import check_free

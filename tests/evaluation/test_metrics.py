@@ -5,7 +5,7 @@ from pycocotools.cocoeval import COCOeval
 
 import lookonce
 from lookonce.evaluation import coco
-from lookonce.evaluation.scoring import score
+from lookonce.evaluation.scores import score
 from tests.samples import coco_json, detections, label_text, objects, picture, write
 
 CLASSES = ("a", "b", "c")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from lookonce.team import is_follower
 
 if TYPE_CHECKING:
-    from lookonce.evaluation.scoring import Scores
+    from lookonce.evaluation.scores import Scores
 
 # Control characters, and the surrogates that stand for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -47,7 +47,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 
 def scores_table(scores: "Scores") -> None:
     rows = [(name, each.boxes, each.ap, each.ap50) for name, each in scores.per_class.items()]
-    rows.append((f"all ({scores.images} pictures)", sum(row[1] for row in rows), scores.ap, scores.ap50))
+    rows.append((f"all ({scores.images_text} pictures)", sum(row[1] for row in rows), scores.ap, scores.ap50))
     header = "class", "boxes", "AP", "VOC07 AP" if scores.metric == "voc07" else "AP50"
     table(header, [(name, boxes, f"{ap:.3f}", f"{ap50:.3f}") for name, boxes, ap, ap50 in rows])
 

@@ -19,8 +19,9 @@ def training_samples(dataset: Dataset, split: str | None = None) -> list[Sample]
 
 
 def training_and_validation(
-    dataset: Dataset, train_split: str | None, val_split: str | None
+    dataset: Dataset, train_split: str | None, val_split: str | None, trained_on: Collection[str] = ()
 ) -> tuple[list[Sample], list[Sample]]:
+    """`trained_on` has the fingerprints of the pictures that the starting checkpoint has already trained on."""
     train = training_samples(dataset, train_split)
     if val_split is not None and dataset.split(val_split) is train:
         log.info("Scoring on the training pictures, as asked. That shows fit, not accuracy.")
@@ -35,6 +36,14 @@ def training_and_validation(
     train, val = hold_out(train)
     log.info("The data has no separate validation split, so %d of its pictures are held out.", len(val))
     return train, val
+
+
+def final_test_samples(
+    dataset: Dataset, train: list[Sample], val: list[Sample], trained_on: Collection[str] = ()
+) -> list[Sample]:
+    """The test pictures that training may score at its end: those that no training, now or earlier, has used."""
+    test, seen = _apart_from(train + val, dataset.splits.get("test", [])), set(trained_on)
+    return [sample for sample, key in zip(test, fingerprints(test), strict=True) if key not in seen]
 
 
 def scoring_split(dataset: Dataset) -> str:

@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
@@ -14,12 +14,10 @@ from lookonce.data.dataset import Sample
 from lookonce.detections import Detections
 from lookonce.evaluation import charts, gallery
 from lookonce.evaluation.outcomes import Outcome, best_threshold, confusion, rates, rates_by_threshold
+from lookonce.evaluation.scores import Scores
 from lookonce.files import replacing
 from lookonce.spec import ModelSpec
 from lookonce.version import __version__
-
-if TYPE_CHECKING:
-    from lookonce.evaluation.scoring import Scores
 
 REPORT_FILE, REPORT_PARTNERS = "report.html", (".json", ".csv")
 _MATRIX_CLASSES = 25
@@ -30,7 +28,7 @@ def write_report(
     path: Path,
     spec: ModelSpec,
     results: list[tuple[Sample, Detections]],
-    scores: "Scores",
+    scores: Scores,
     source: str,
     history: Sequence[Mapping[str, float]] = (),
 ) -> None:

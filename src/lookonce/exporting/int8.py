@@ -14,7 +14,8 @@ from lookonce.data.dataset import Dataset
 from lookonce.data.reading import load_dataset
 from lookonce.data.splits import scoring_samples, training_samples
 from lookonce.errors import FileError, LookonceError
-from lookonce.evaluation.scoring import Scores, evaluate, match_classes
+from lookonce.evaluation.scores import Scores
+from lookonce.evaluation.scoring import evaluate, match_classes
 from lookonce.files import PathLike
 from lookonce.images import Pixels
 from lookonce.inference.detector import Detector

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
-from lookonce.evaluation.scoring import Scores
+from lookonce.evaluation.scores import Scores
 
 
 class Display:

@@ -12,7 +12,7 @@ from lookonce.catalogue import MODEL_FILE
 from lookonce.checkpoint import RESUME_PREFIX, Checkpoint, Tensors, read_tensors, spec_metadata, write_tensors
 from lookonce.errors import FileError
 from lookonce.evaluation.report import REPORT_FILE, REPORT_PARTNERS
-from lookonce.evaluation.scoring import Scores
+from lookonce.evaluation.scores import Scores
 from lookonce.files import PathLike, remove_drafts, replacing, results_folder
 from lookonce.training.schedule import Position
 

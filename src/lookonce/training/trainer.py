@@ -15,12 +15,13 @@ from lookonce import settings as parsing
 from lookonce.catalogue import MODEL_FILE, ModelChoice, open_model, summary
 from lookonce.checkpoint import Checkpoint, read_checkpoint
 from lookonce.data.augment import Augmentation
-from lookonce.data.copies import copies_in, fingerprints
+from lookonce.data.copies import fingerprints
 from lookonce.data.dataset import Dataset
 from lookonce.data.findings import warn_of_findings
 from lookonce.data.reading import load_dataset
-from lookonce.data.splits import training_and_validation
+from lookonce.data.splits import final_test_samples, training_and_validation
 from lookonce.errors import LookonceError
+from lookonce.evaluation.provenance import describe
 from lookonce.evaluation.report import REPORT_FILE, write_report
 from lookonce.files import PathLike
 from lookonce.inference.engine import CORES
@@ -77,14 +78,15 @@ class Trainer:
 
         dataset = load_dataset(data, include_unlabelled=options.include_unlabelled)
         dataset = without_unlabelled(dataset, Path(options.unlabelled)) if options.unlabelled else dataset
-        self._train, val = training_and_validation(dataset, options.train_split, options.val_split)
+        trained_on = source.spec.trained_on or ()
+        self._train, val = training_and_validation(dataset, options.train_split, options.val_split, trained_on)
         if all(sample.objects.ignored.all() for sample in val):
             raise LookonceError("the validation pictures have no boxes, so training could not be scored")
         test = dataset.splits.get("test", [])
         unlabelled = find_unlabelled(Path(options.unlabelled), self._train + val + test) if options.unlabelled else []
         self._val, self._recipe = shuffled(val), replace(recipe, pictures=len(self._train) + len(unlabelled))
-        used = copies_in(test, self._train + val)
-        self._test, self._scores_fit = shuffled([sample for sample in test if sample not in used]), val is self._train
+        self._test = shuffled(final_test_samples(dataset, self._train, val, trained_on))
+        self._dataset, self._val_split = dataset, options.val_split or "val"
         seen = fingerprints(self._train)
         pictures = hashlib.sha256(repr((seen, dataset.classes)).encode()).hexdigest()
         if saved is None:
@@ -151,16 +153,17 @@ class Trainer:
         model = self._learner.model  # it has nothing more to learn
         model.load_tensors(best.tensors)
         scores, results = assess(model, max(1.0, self._seconds_left() - EXIT_SECONDS))
-        source = f"They are from the test split of {len(self._test):,}, which played no part in training."
+        split, total = "test", len(self._test)
         if scores is None:
             scores, results = validate(model, math.inf)
-            source = "With no test split, these same pictures chose the checkpoint, so the figures are a little high."
-            if self._scores_fit:
-                source = "The model trained on these pictures, so the figures show fit, not accuracy."
+            split, total = self._val_split, len(self._val)
         else:
             log.info("On %d test pictures: AP %.3f, AP50 %.3f.", scores.images, scores.ap, scores.ap50)
         if folder is not None and scores is not None:
             folder.write_history(progress.history)
+            scores = replace(scores, total_images=total if total > scores.images else None)
+            samples = [sample for sample, _ in results]
+            source = describe(split, samples, best.spec, self._dataset, chose_checkpoint=split != "test")
             write_report(folder.path / REPORT_FILE, best.spec, results, scores, source, progress.history)
 
     def _seconds_left(self) -> float:

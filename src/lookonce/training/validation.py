@@ -8,7 +8,8 @@ from concurrent.futures import Executor
 
 from lookonce.data.dataset import Sample
 from lookonce.detections import Detections
-from lookonce.evaluation.scoring import SCORING_CONF, Scores, score
+from lookonce.evaluation.scores import Scores, score
+from lookonce.evaluation.scoring import SCORING_CONF
 from lookonce.inference.detector import Detector
 from lookonce.inference.engine import Engine
 from lookonce.models.model import Model
