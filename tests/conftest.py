@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,6 +18,31 @@ settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("LOOKONCE_SHARED", Path(__file__).parents[2] / "shared")).resolve()
 
+# CI has the reference data, Chromium and the model hub. Any other skip there would hide a test that no longer runs.
+SKIPS_ALLOWED_IN_CI = (
+    "needs an NVIDIA GPU",
+    "the system has no font for it",
+    "this head divides by the targets of the whole batch",
+)
+
+
+def fail_unexpected_skip(report):
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if not any(allowed in reason for allowed in SKIPS_ALLOWED_IN_CI):
+            report.outcome, report.longrepr = "failed", f"{reason}, which is not in SKIPS_ALLOWED_IN_CI"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return fail_unexpected_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_unexpected_skip((yield))
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda") and not torch.cuda.is_available():
@@ -28,6 +54,14 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LOOKONCE_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_as_in_a_terminal():
+    """A shell starts background jobs with SIGINT ignored, and their child processes inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(autouse=True)

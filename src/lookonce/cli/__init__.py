@@ -10,6 +10,7 @@ import typer
 
 from lookonce.cli import data_commands, model_commands, output, predict_command
 from lookonce.errors import LookonceError
+from lookonce.interrupts import sigterm_as_interrupt
 from lookonce.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -45,7 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream on Windows cannot encode every name
         sys.stdout.reconfigure(errors="backslashreplace")
-    with output.logging_to_stderr():
+    with output.logging_to_stderr(), sigterm_as_interrupt():
         try:
             app(arguments, prog_name="lookonce")
         except LookonceError as error:

@@ -19,6 +19,7 @@ from lookonce.errors import LookonceError
 from lookonce.files import PathLike, replacing, results_folder, unused
 from lookonce.images import read_image
 from lookonce.inference.video import VideoWriter
+from lookonce.interrupts import sigterm_as_interrupt, uninterrupted
 from lookonce.names import write_names
 from lookonce.spec import ModelSpec
 
@@ -28,6 +29,7 @@ FORMATS = "pictures", "jsonl", "coco", "yolo"
 NEED_IMAGES = {"pictures", "yolo"}
 
 
+@sigterm_as_interrupt()
 def save(
     results: Iterable[Detections],
     out: PathLike | None = None,
@@ -59,8 +61,9 @@ def save(
             source, frame = found.source, found.frame
             if found.image is None and NEED_IMAGES.intersection(chosen):
                 raise LookonceError("these results do not hold their images; stream them with keep_images=True")
-            for write in writers:
-                write(found, name)
+            with uninterrupted():  # each result is in every format or in none
+                for write in writers:
+                    write(found, name)
     return folder
 
 

@@ -1,13 +1,11 @@
 """The training loop."""
 
-import signal
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from lookonce.errors import LookonceError
 from lookonce.evaluation.outcomes import Outcome, best_threshold
+from lookonce.interrupts import deferring_interrupt
 from lookonce.team import Team
 from lookonce.training.batches import Batch
 from lookonce.training.display import Display
@@ -38,7 +36,7 @@ class Loop:
         """`epoch` is the number of training pictures. Ctrl-C ends the step in hand, and saves before it is raised."""
         learner, team = self._learner, self._team
         look_every = 1 if learner.hardware.device.type == "cpu" else _GPU_STEPS_A_LOOK
-        with _deferring_interrupt() as interrupted:
+        with deferring_interrupt() as interrupted:
             for batch in batches:
                 learner.step(batch, lr_factor(schedule.step, schedule.progress))
                 now, stop = team.agree((self._clock(), interrupted.is_set()))
@@ -78,23 +76,3 @@ class Loop:
             average, state = self._learner.state()
             self._folder.offer(average.checkpoint(), None)
             self._folder.save(Saved(average.checkpoint(), state, progress))
-
-
-@contextmanager
-def _deferring_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C only sets the event. A second acts at once."""
-    interrupted = threading.Event()
-    in_main = threading.current_thread() is threading.main_thread()
-    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield interrupted
-        return
-
-    def defer(*_: object) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    signal.signal(signal.SIGINT, defer)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)

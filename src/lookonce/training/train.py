@@ -10,6 +10,7 @@ import torch
 from lookonce.data.dataset import Dataset
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
+from lookonce.interrupts import sigterm_as_interrupt
 from lookonce.models.hardware import choose_hardware
 from lookonce.team import join_team
 from lookonce.training.options import Options, given_options, resumed_options, run_to_resume, stored_options
@@ -19,6 +20,7 @@ from lookonce.training.trainer import Trainer
 log = logging.getLogger(__name__)
 
 
+@sigterm_as_interrupt()
 def train(
     data: Dataset | PathLike,
     model: PathLike | None = None,
