@@ -1,13 +1,16 @@
 """What every head must do."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.overrides import TorchFunctionMode
 
 from lookonce.errors import LookonceError
 from lookonce.models import Model
-from lookonce.models.heads import head_for
+from lookonce.models.heads import geometry, head_for
 from tests.samples import anchor_spec, dense_spec, grid_spec, labels, region_spec
 
 SIZE = 96, 64
@@ -45,8 +48,47 @@ def test_targets_decode_to_their_label_even_on_an_edge(spec, x, y, width, height
     assert set(taught.image.tolist()) == {1}
     for decoded, (left, top, right, bottom) in zip(taught.boxes.tolist(), taught.cells.tolist(), strict=True):
         assert decoded == pytest.approx(box, abs=1e-3)
-        assert -1e-3 <= left <= x + 1e-3 <= right + 2e-3 <= 96.01
-        assert -1e-3 <= top <= y + 1e-3 <= bottom + 2e-3 <= 64.01
+        # The dense head may choose any cell in the box. The others choose the one that holds its centre.
+        x1, y1, x2, y2 = box if spec.name == "dense" else (x, y, x, y)
+        assert -1e-3 <= left <= x2 + 1e-3 and x1 - 1e-3 <= right <= 96.01
+        assert -1e-3 <= top <= y2 + 1e-3 and y1 - 1e-3 <= bottom <= 64.01
+
+
+@pytest.mark.parametrize("rival", [(10, 10, 14, 14), (11, 11, 13, 13)], ids=["the same box", "in the same cell"])
+def test_the_labels_with_no_target_are_those_that_the_loss_leaves_out(spec, rival):
+    head, maps = head_for(spec), random_maps(spec, 1)
+    scene = [(10, 10, 14, 14, 0), (*rival, 0), (50, 10, 90, 60, 0)]
+
+    def is_learned(index):
+        other_class = [(*row[:4], int(at == index)) for at, row in enumerate(scene)]
+        return loss(head, maps, [other_class])["class"] != loss(head, maps, [scene])["class"]
+
+    with_target = set(head.taught(labels(scene)).label.tolist())
+    assert with_target == set(filter(is_learned, range(3)))
+    assert len(with_target) == 2
+
+
+class LargestTensor(TorchFunctionMode):
+    values = 0
+
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        result = function(*arguments, **options or {})
+        if isinstance(result, torch.Tensor):
+            self.values = max(self.values, result.numel())
+        return result
+
+
+def test_crowded_pictures_take_bounded_memory_and_get_the_same_loss(spec, monkeypatch):
+    if not spec.name.startswith("grid"):  # YOLOv1's size is fixed
+        spec = replace(spec, size=(256, 256))
+    head, maps = head_for(spec), random_maps(spec, 1)
+    corners = torch.rand(1200, 2) * (torch.tensor(spec.size) - 20)
+    scene = [(x, y, x + 19, y + 12, 0, *(["crowd"] if at % 2 else [])) for at, (x, y) in enumerate(corners.tolist())]
+    at_once = loss(head, maps, [scene])
+    monkeypatch.setattr(geometry, "_CHUNK_PAIRS", 10_000)
+    with LargestTensor() as largest:
+        assert loss(head, maps, [scene]) == at_once
+    assert largest.values < 50_000  # 600 labels by the 1,024 cells of the dense head would be twelve times that
 
 
 def test_the_loss_is_least_where_decoding_gives_the_labels(spec):

@@ -51,3 +51,8 @@ def test_every_label_gets_a_cell_and_no_cell_gets_two(scene):
     )
     assert len(targets.label.unique()) == len(scene)
     assert len(targets.row.unique()) == len(targets.row)
+
+
+def test_boxes_around_one_centre_are_all_counted_as_having_a_target():
+    nested = [(256 - reach, 256 - reach, 256 + reach, 256 + reach, 0) for reach in (20, 60, 120, 250)]
+    assert head_for(dense_spec(size=(512, 512))).taught(labels(nested)).label.tolist() == [0, 1, 2, 3]

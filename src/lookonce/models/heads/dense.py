@@ -31,6 +31,7 @@ from lookonce.spec import Scale
 _CELLS_A_LABEL = 10
 _SCORE_POWER, _IOU_POWER = 0.5, 4
 _MAX_LOG_DISTANCE = 7.0
+_LATTICE = 5  # cells along each side of a label that are tried when its targets are only counted or drawn
 
 
 @dataclass(frozen=True)
@@ -50,25 +51,45 @@ class Targets(NamedTuple):
     kept: Tensor  # [T], whether the cell is responsible for the label; if not, its quality is 0
 
 
-def assign(labels: Labels, centres: Tensor, stride: float, boxes: Tensor, objectness: Tensor) -> Targets:
-    """Task-aligned assignment (Feng et al., 2021): a label goes to the cells inside it that now predict it best."""
+def assign(
+    labels: Labels, centres: Tensor, stride: float, boxes: Tensor, objectness: Tensor, candidates: Tensor | None = None
+) -> Targets:
+    """Task-aligned assignment (Feng et al., 2021): a label goes to the cells inside it that now predict it best.
+
+    Each label chooses among all N cells, or among its `candidates` [labels, K].
+    """
     image, label = labels.wanted
-    truth = labels.boxes[image, label]
-    middle, size = geometry.centre_and_size(truth)
-    reach = size.clamp(min=1.01 * stride) / 2  # a thin or tiny box still holds a cell's centre
-    inside = ((centres[:, 0] - middle[:, :1]).abs() < reach[:, :1]) & (
-        (centres[:, 1] - middle[:, 1:]).abs() < reach[:, 1:]
-    )
-    overlap = geometry.iou(boxes[image], truth[:, None]).clamp(min=1e-3)  # [labels, N]
-    score = objectness[image].sigmoid().clamp(min=1e-6)
-    alignment, rows = (inside * score**_SCORE_POWER * overlap**_IOU_POWER).topk(min(_CELLS_A_LABEL, len(centres)))
+    truth, scores = labels.boxes[image, label], objectness.sigmoid().clamp(min=1e-6)
+    best = []
+    for part in geometry.chunks(len(truth), len(centres) if candidates is None else candidates.shape[1]):
+        if candidates is None:
+            best.append(_best_cells(truth[part], stride, centres, boxes[image[part]], scores[image[part]]))
+        else:
+            cells = image[part, None], candidates[part]
+            index, *fit = _best_cells(truth[part], stride, centres[cells[1]], boxes[cells], scores[cells])
+            best.append([candidates[part].gather(1, index), *fit])
+    rows, alignment, overlap = map(torch.cat, zip(*best, strict=True))
 
     # A label's best cell learns a score equal to the label's best IoU, and the others less.
-    overlap = overlap.gather(1, rows) * (alignment > 0)
     quality = alignment / alignment[:, :1].clamp(min=1e-30) * overlap.amax(1, keepdim=True)
     image, label = (each[:, None].expand_as(rows).flatten() for each in (image, label))
+    # A cell that several labels want learns the one that it overlaps most.
     kept = geometry.first_of_each(image * len(centres) + rows.flatten(), overlap.flatten()) & (overlap.flatten() > 0)
     return Targets(image, label, rows.flatten(), quality.flatten() * kept, kept)
+
+
+def _best_cells(truth: Tensor, stride: float, centres: Tensor, boxes: Tensor, scores: Tensor) -> list[Tensor]:
+    """The index, alignment and IoU of each label's best cells, best first. The last two are 0 outside the label.
+
+    `truth` is [labels, 4]. The cells' `centres`, `boxes` and `scores` are, or broadcast to, [labels, K, ...].
+    """
+    middle, size = geometry.centre_and_size(truth)
+    reach = size.clamp(min=1.01 * stride) / 2  # a thin or tiny box still holds a cell's centre
+    x, y = centres.unbind(-1)
+    inside = ((x - middle[:, :1]).abs() < reach[:, :1]) & ((y - middle[:, 1:]).abs() < reach[:, 1:])
+    overlap = geometry.iou(boxes, truth[:, None]).clamp(min=1e-3)
+    alignment, index = (inside * scores**_SCORE_POWER * overlap**_IOU_POWER).topk(min(_CELLS_A_LABEL, scores.shape[1]))
+    return [index, alignment, overlap.gather(1, index) * (alignment > 0)]
 
 
 class DenseHead(Head[Tensor, DenseLoss]):
@@ -111,12 +132,17 @@ class DenseHead(Head[Tensor, DenseLoss]):
         return {name: term / count for name, term in terms.items()}
 
     def taught(self, labels: Labels) -> Taught:
-        """Which cells learn a label changes as the model does. Each label is shown with the cell at its centre."""
-        image, label = labels.wanted
-        boxes, scale = labels.boxes[image, label], self.spec.scales[0]
-        stride, grid = boxes.new_tensor(scale.stride), boxes.new_tensor([scale.columns, scale.rows])
-        cell, _ = geometry.locate(geometry.centre_and_size(boxes)[0], stride, grid)
-        return Taught(image, label, boxes, torch.cat([cell * stride, (cell + 1) * stride], -1))
+        """Each label's best cell before training, when every cell predicts a box of the same size around itself."""
+        scale, batch = self.spec.scales[0], len(labels.boxes)
+        untrained = self.initial_bias(scale)[None, :, None, None].expand(1, -1, scale.rows, scale.columns)
+        _, boxes, objectness, _ = self._predict(untrained)
+        centres = (geometry.cells_of(scale.rows, scale.columns, boxes.device) + 0.5) * self.stride
+        predictions = boxes.expand(batch, -1, -1), objectness.expand(batch, -1)
+        image, label, row, quality, kept = assign(labels, centres, self.stride, *predictions, self._lattice(labels))
+        image, label, row, quality = image[kept], label[kept], row[kept], quality[kept]
+        best = geometry.first_of_each(image * labels.boxes.shape[1] + label, quality)
+        cells = geometry.corners(centres[row[best]], geometry.constant(scale.stride, boxes.device))
+        return Taught(image[best], label[best], labels.boxes[image[best], label[best]], cells)
 
     def initial_bias(self, scale: Scale) -> Tensor:
         """Boxes about six cells wide, no corrections, an objectness of 1%, and equally likely classes."""
@@ -125,6 +151,16 @@ class DenseHead(Head[Tensor, DenseLoss]):
 
     def channel_roles(self, scale: Scale) -> list[tuple[Hashable, int | None]]:
         return [*((value, None) for value in range(9)), *(("class", index) for index in range(len(self.spec.classes)))]
+
+    def _lattice(self, labels: Labels) -> Tensor:
+        """[labels, K]: all the cells in a small label, and an even sample of those in a large one."""
+        scale, device = self.spec.scales[0], labels.boxes.device
+        stride, grid = geometry.constant(scale.stride, device), geometry.constant((scale.columns, scale.rows), device)
+        middle, size = geometry.centre_and_size(labels.boxes[*labels.wanted, None])
+        spacing = (size / _LATTICE).maximum(stride)
+        steps = geometry.cells_of(_LATTICE, _LATTICE, device) - _LATTICE // 2
+        cell, _ = geometry.locate(middle + steps * spacing, stride, grid)
+        return cell[..., 1] * scale.columns + cell[..., 0]
 
     def _predict(self, raw: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The first guess [B, N, 4], the corrected boxes [B, N, 4], objectness [B, N] and classes [B, N, C]."""

@@ -9,6 +9,7 @@ from torch import Tensor
 from lookonce.models.heads.head import Labels
 
 _TINY = 1e-9
+_CHUNK_PAIRS = 1 << 21  # of a label and a cell; comparing this many takes about 100 MB
 
 
 def corners(centre: Tensor, size: Tensor) -> Tensor:
@@ -70,12 +71,21 @@ def spread(values: Tensor, shape: torch.Size, index: Tensor) -> Tensor:
     return torch.zeros(shape, device=values.device).flatten().index_add_(0, index, values.float()).view(shape)
 
 
+def chunks(labels: int, cells: int) -> list[slice]:
+    """Slices of the labels, each short enough to compare with that many cells at once. There is always one."""
+    length = max(1, _CHUNK_PAIRS // cells)
+    return [slice(start, start + length) for start in range(0, max(1, labels), length)]
+
+
 def under_ignored(cell: Tensor, stride: Tensor, labels: Labels) -> Tensor:
     """[B, N]: whether each cell [N, 2] lies under a crowd or a difficult object, or holds its centre."""
     image, label = labels.ignored
     centre, size = centre_and_size(labels.boxes[image, label, None])
-    under = (((cell + 0.5) * stride - centre).abs() <= size.maximum(stride) / 2).all(-1)
-    return cell.new_zeros(len(labels.boxes), len(cell)).index_add_(0, image, under.float()) > 0
+    count = cell.new_zeros(len(labels.boxes), len(cell))
+    for part in chunks(len(image), len(cell)):
+        under = (((cell + 0.5) * stride - centre[part]).abs() <= size[part].maximum(stride) / 2).all(-1)
+        count.index_add_(0, image[part], under.float())
+    return count > 0
 
 
 @cache
