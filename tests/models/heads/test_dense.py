@@ -10,23 +10,23 @@ from tests.samples import dense_spec, labels
 
 
 def raw_output(batch, distance, size=64):
-    """Every cell guesses a square that reaches `distance` pixels each way."""
+    """Every cell predicts a square that reaches `distance` pixels each way."""
     raw = torch.zeros(batch, 11, size // 8, size // 8)
     raw[:, :4] = log(distance / 8 + 0.5)
     return raw
 
 
 def test_an_edge_takes_the_correction_at_its_own_midpoint():
-    raw = raw_output(1, 16)  # the cell in row 3 and column 3 guesses (12, 12, 44, 44)
+    raw = raw_output(1, 16)  # the cell in row 3 and column 3 predicts (12, 12, 44, 44)
     raw[0, 4, 3, 1], raw[0, 7, 5, 3], raw[0, 4:8, 3, 3] = 0.5, -0.25, 9
     assert head_for(dense_spec()).decode(raw)[0][0, 3 * 8 + 3].tolist() == pytest.approx([16, 12, 44, 42], abs=1e-4)
 
 
 def test_the_loss_by_hand():
-    """Two images of 64 cells. The first has no object. The second has a 4×8 box in one cell, which guesses 8×8."""
+    """Two images of 64 cells. The first has no object. The second has a 4×8 box in one cell, which predicts 8×8."""
     terms = head_for(dense_spec()).loss(raw_output(2, 4), labels([], [(10, 8, 14, 16, 1)]), DenseLoss(box=3))
     box = 3 * 0.5 * (1 - 0.5)  # weight × quality × (1 − GIoU); the total quality is under 1, so nothing divides it
-    expected = {"guess": box, "box": box, "object": 2 * 64 * log(2), "class": 0.5 * 2 * log(2)}
+    expected = {"initial_box": box, "box": box, "object": 2 * 64 * log(2), "class": 0.5 * 2 * log(2)}
     assert {name: term.item() for name, term in terms.items()} == pytest.approx(expected, rel=1e-5)
 
 

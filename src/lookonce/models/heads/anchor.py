@@ -23,7 +23,7 @@ from torch.nn.functional import logsigmoid, one_hot, softplus
 
 from lookonce.layers import Yolo
 from lookonce.models.heads import geometry
-from lookonce.models.heads.head import Divisor, Head, Labels, Taught, Weight, at_least_one
+from lookonce.models.heads.head import DecodedTargets, Divisor, Head, Labels, Weight, at_least_one
 from lookonce.spec import Scale
 
 _MAX_LOG_RATIO = 20.0  # keeps a wild early prediction, and its area, finite
@@ -143,12 +143,12 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
     def class_loss(self, logits: Tensor, class_ids: Tensor) -> Tensor:
         return cross_entropy(logits, one_hot(class_ids, logits.shape[-1]).float(), reduction="none").sum(-1)
 
-    def taught(self, labels: Labels) -> Taught:
+    def taught(self, labels: Labels) -> DecodedTargets:
         targets = assign(labels, self.spec.scales)
         chosen = self._predictors(self.spec.scales, labels.boxes.device).at(targets.row)
         cells = geometry.corners((chosen.cell + 0.5) * chosen.stride, chosen.stride)
         columns = targets.image, targets.label, chosen.boxes(targets.offset, targets.log_ratio), cells
-        return Taught(*(column[targets.kept] for column in columns))
+        return DecodedTargets(*(column[targets.kept] for column in columns))
 
     def initial_bias(self, scale: Scale) -> Tensor:
         """Expect a few objects and equally likely classes, so that background does not swamp the early steps."""

@@ -10,8 +10,8 @@ The raw output is [B, 9 + C, rows, columns]:
 As in YOLOv3, a score is σ(objectness) · σ(class). Every class then shares the hard task of telling objects from
 background, and a rare one has only to be told from the other classes.
 
-A cell in the middle of an object can only guess at its edges, while a cell on an edge sees it. So each guessed edge
-looks up the correction at its own midpoint. Boxes are in input pixels.
+A cell in the middle of an object is far from its edges, while a cell on an edge sees it. So each edge of the initial
+box looks up the correction at its own midpoint, which gives the refined box. Boxes are in input pixels.
 """
 
 import math
@@ -25,7 +25,7 @@ from torch.nn import functional
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from lookonce.models.heads import geometry
-from lookonce.models.heads.head import Divisor, Head, Labels, Taught, Weight, at_least_one
+from lookonce.models.heads.head import DecodedTargets, Divisor, Head, Labels, Weight, at_least_one
 from lookonce.spec import Scale
 
 _CELLS_A_LABEL = 10
@@ -111,7 +111,7 @@ class DenseHead(Head[Tensor, DenseLoss]):
     def loss(
         self, raw: Tensor, labels: Labels, settings: DenseLoss, divisor: Divisor = at_least_one
     ) -> dict[str, Tensor]:
-        guess, boxes, objectness, classes = self._predict(raw)
+        initial, boxes, objectness, classes = self._predict(raw)
         cells = geometry.cells_of(raw.shape[2], raw.shape[3], raw.device)
         targets = assign(labels, (cells + 0.5) * self.stride, self.stride, boxes.detach(), objectness.detach())
         chosen, truth = (targets.image, targets.row), labels.boxes[targets.image, targets.label]
@@ -123,7 +123,7 @@ class DenseHead(Head[Tensor, DenseLoss]):
         true_classes = functional.one_hot(labels.class_ids[targets.image, targets.label], classes.shape[-1]).float()
         class_loss = cross_entropy(classes[chosen], true_classes, reduction="none").sum(-1)
         terms = {
-            "guess": settings.box * targets.quality @ (1 - geometry.generalised_iou(guess[chosen], truth)),
+            "initial_box": settings.box * targets.quality @ (1 - geometry.generalised_iou(initial[chosen], truth)),
             "box": settings.box * targets.quality @ (1 - geometry.generalised_iou(boxes[chosen], truth)),
             "object": settings.object * cross_entropy(objectness, wanted, counted.float(), reduction="sum"),
             "class": settings.classification * targets.quality @ class_loss,
@@ -131,7 +131,7 @@ class DenseHead(Head[Tensor, DenseLoss]):
         count = divisor(targets.quality.sum())
         return {name: term / count for name, term in terms.items()}
 
-    def taught(self, labels: Labels) -> Taught:
+    def taught(self, labels: Labels) -> DecodedTargets:
         """Each label's best cell before training, when every cell predicts a box of the same size around itself."""
         scale, batch = self.spec.scales[0], len(labels.boxes)
         untrained = self.initial_bias(scale)[None, :, None, None].expand(1, -1, scale.rows, scale.columns)
@@ -142,7 +142,7 @@ class DenseHead(Head[Tensor, DenseLoss]):
         image, label, row, quality = image[kept], label[kept], row[kept], quality[kept]
         best = geometry.first_of_each(image * labels.boxes.shape[1] + label, quality)
         cells = geometry.corners(centres[row[best]], geometry.constant(scale.stride, boxes.device))
-        return Taught(image[best], label[best], labels.boxes[image[best], label[best]], cells)
+        return DecodedTargets(image[best], label[best], labels.boxes[image[best], label[best]], cells)
 
     def initial_bias(self, scale: Scale) -> Tensor:
         """Boxes about six cells wide, no corrections, an objectness of 1%, and equally likely classes."""
@@ -163,20 +163,20 @@ class DenseHead(Head[Tensor, DenseLoss]):
         return cell[..., 1] * scale.columns + cell[..., 0]
 
     def _predict(self, raw: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The first guess [B, N, 4], the corrected boxes [B, N, 4], objectness [B, N] and classes [B, N, C]."""
+        """The initial boxes [B, N, 4], the refined boxes [B, N, 4], objectness [B, N] and classes [B, N, C]."""
         batch, _, rows, columns = raw.shape
         values = raw.float().permute(0, 2, 3, 1).reshape(batch, rows * columns, -1)
         log_distance, corrections, objectness, classes = values.split([4, 4, 1, len(self.spec.classes)], -1)
         centres = (geometry.cells_of(rows, columns, raw.device) + 0.5) * self.stride
         distance = (log_distance.clamp(max=_MAX_LOG_DISTANCE).exp() - 0.5) * self.stride
-        guess = torch.cat([centres - distance[..., :2], centres + distance[..., 2:]], -1)
+        initial = torch.cat([centres - distance[..., :2], centres + distance[..., 2:]], -1)
 
-        left, top, right, bottom = guess.detach().unbind(-1)
+        left, top, right, bottom = initial.detach().unbind(-1)
         x, y = (left + right) / 2, (top + bottom) / 2
         midpoints = torch.stack([torch.stack([left, x, right, x], 1), torch.stack([y, top, y, bottom], 1)], -1)
         grid = geometry.constant((int(columns), int(rows)), raw.device)
         places = 2 * midpoints / (self.stride * grid) - 1  # [B, 4, N, 2], from −1 to 1
         maps = corrections.transpose(1, 2).reshape(batch * 4, 1, rows, columns)
         moves = functional.grid_sample(maps, places.reshape(batch * 4, 1, -1, 2), "bilinear", "border", False)
-        boxes = guess.detach() + self.stride * moves.reshape(batch, 4, -1).transpose(1, 2)
-        return guess, boxes, objectness[..., 0], classes
+        boxes = initial.detach() + self.stride * moves.reshape(batch, 4, -1).transpose(1, 2)
+        return initial, boxes, objectness[..., 0], classes

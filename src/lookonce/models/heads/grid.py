@@ -18,7 +18,7 @@ from torch.nn.functional import one_hot
 
 from lookonce.layers import Detection
 from lookonce.models.heads import geometry
-from lookonce.models.heads.head import Divisor, Head, Labels, Taught, Weight, at_least_one
+from lookonce.models.heads.head import DecodedTargets, Divisor, Head, Labels, Weight, at_least_one
 from lookonce.spec import ModelSpec, Scale
 
 
@@ -116,12 +116,12 @@ class GridHead(Head[Tensor, GridLoss]):
         }
         return {name: term.sum() / len(raw) for name, term in terms.items()}
 
-    def taught(self, labels: Labels) -> Taught:
+    def taught(self, labels: Labels) -> DecodedTargets:
         targets = assign(labels, self.layer.side, self.spec.size)
         half = torch.full_like(targets.offset, 0.5)
         cells = self._boxes(targets.cell, half, 2 * half / self.layer.side)
         columns = targets.image, targets.label, self._boxes(targets.cell, targets.offset, targets.size), cells
-        return Taught(*(column[targets.kept] for column in columns))
+        return DecodedTargets(*(column[targets.kept] for column in columns))
 
     def initial_bias(self, scale: Scale) -> Tensor:
         """Boxes start in the middle of their cell, from small to large so that the B predictors can specialise."""

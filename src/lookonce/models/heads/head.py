@@ -43,8 +43,8 @@ def at_least_one(count: Tensor) -> Tensor:
     return count.clamp(min=1)
 
 
-class Taught(NamedTuple):
-    """Training targets decoded back into boxes, one row for each predictor that has one."""
+class DecodedTargets(NamedTuple):
+    """Training targets decoded back into boxes, with no row for a label that has none."""
 
     image: Tensor  # [T], index in the batch
     label: Tensor  # [T], index among that image's labels
@@ -81,8 +81,8 @@ class Head(nn.Module, ABC, Generic[Raw, Settings]):
         """
 
     @abstractmethod
-    def taught(self, labels: Labels) -> Taught:
-        """What the loss would teach for these labels."""
+    def taught(self, labels: Labels) -> DecodedTargets:
+        """The training targets for these labels, decoded back into boxes."""
 
     @abstractmethod
     def initial_bias(self, scale: Scale) -> Tensor:
