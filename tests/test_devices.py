@@ -1,5 +1,7 @@
 """The tests marked `cuda` need a GPU. The others check what they can of the same path without one."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,8 +12,9 @@ from torch.overrides import TorchFunctionMode
 import lookonce
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.checkpoint import read_checkpoint
-from lookonce.models import Model
-from lookonce.models.hardware import Hardware, _fastest_dtype, choose_hardware
+from lookonce.inference.torch_engine import TorchEngine
+from lookonce.models import Model, hardware
+from lookonce.models.hardware import Hardware, _fastest_dtype, choose_hardware, default_device
 from lookonce.models.heads import Labels
 from lookonce.training.batches import Batch
 from lookonce.training.learner import Learner
@@ -55,10 +58,95 @@ def test_the_batch_fits_the_card_and_leaves_small_data_its_steps(monkeypatch):
     assert (chosen(80, 10_000), chosen(80, 600), chosen(80, 128), chosen(6, 10_000)) == (64, 16, 8, 4)
 
 
-@pytest.mark.parametrize(("generation", "dtype"), [(6, torch.float32), (7, torch.float16), (9, torch.bfloat16)])
-def test_the_precision_suits_the_card(monkeypatch, generation, dtype):
+@pytest.mark.parametrize(
+    ("name", "generation", "dtype"),
+    [
+        ("NVIDIA GeForce GTX 1080", 6, torch.float32),
+        ("NVIDIA GeForce GTX 1660 Ti", 7, torch.float32),
+        ("NVIDIA GeForce MX450", 7, torch.float32),
+        ("NVIDIA T400 4GB", 7, torch.float32),
+        ("Quadro T2000", 7, torch.float32),
+        ("NVIDIA GeForce RTX 2060", 7, torch.float16),
+        ("Tesla T4", 7, torch.float16),
+        ("Tesla V100-SXM2-16GB", 7, torch.float16),
+        ("NVIDIA H100", 9, torch.bfloat16),
+    ],
+)
+def test_the_precision_suits_the_card(monkeypatch, name, generation, dtype):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (generation, 0))
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: name)
     assert _fastest_dtype(SimpleNamespace(type="cuda")) == dtype
+
+
+@pytest.fixture
+def card(monkeypatch):
+    """A machine on which PyTorch finds a card. Its tensors stay on the CPU, and `card.error` fails its kernels."""
+    card, ones = SimpleNamespace(error=None), torch.ones
+
+    def fill(*shape, device):
+        if device.type == "cuda" and card.error:
+            raise RuntimeError(card.error)
+        return ones(*shape)
+
+    monkeypatch.setattr(torch, "ones", fill)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(hardware, "cuda_is_installed", lambda: True)
+    default_device.cache_clear()
+    yield card
+    default_device.cache_clear()
+
+
+def test_a_card_that_works_is_the_default(card, caplog):
+    assert (default_device(), caplog.messages) == ("cuda", [])
+
+
+def test_a_card_without_kernels_gives_way_to_the_cpu_unless_it_was_asked_for(card, caplog):
+    card.error = "CUDA error: no kernel image is available for execution on the device\nFor debugging consider..."
+    assert [choose_hardware().device.type for _ in range(2)] == ["cpu", "cpu"]
+    (line,) = caplog.messages
+    assert "no kernel image" in line and "\n" not in line
+    with pytest.raises(lookonce.LookonceError, match="no kernel image"):
+        choose_hardware("cuda")
+
+
+def test_under_torchrun_a_card_that_fails_is_an_error(card, monkeypatch):
+    card.error = "CUDA error: invalid device ordinal"
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    with pytest.raises(lookonce.LookonceError, match="invalid device ordinal"):
+        choose_hardware()
+
+
+def test_an_old_driver_is_named_in_one_line(card, monkeypatch, caplog, recwarn):
+    def is_available():
+        warnings.warn("The NVIDIA driver on your system is too old (found version 12020). Please update", stacklevel=1)
+        return False
+
+    monkeypatch.setattr(torch.cuda, "is_available", is_available)
+    assert default_device() == "cpu"
+    (line,) = caplog.messages
+    assert "too old (found version 12020)" in line and not recwarn
+
+
+def test_a_hidden_card_is_not_mentioned(card, monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert (default_device(), caplog.messages) == ("cpu", [])
+
+
+def test_on_mps_an_engine_keeps_other_threads_off_the_device(monkeypatch):
+    mps, entered = Hardware(torch.device("mps"), torch.float32), []
+
+    def send(self, tensor):
+        with ThreadPoolExecutor(1) as other_thread:
+            entered.append(other_thread.submit(mps.exclusive().acquire, blocking=False).result())
+        return tensor
+
+    monkeypatch.setattr(Hardware, "place", lambda self, model: model)
+    monkeypatch.setattr(Hardware, "send", send)
+    engine = TorchEngine(Model(dense_spec()), mps)
+    pixels = np.zeros((1, 64, 64, 3), np.uint8)
+    engine(pixels)
+    engine.candidates(pixels, 0.5)
+    assert entered == [False, False]
 
 
 @pytest.mark.parametrize("optimizer", ["adamw", "muon", "sgd"])

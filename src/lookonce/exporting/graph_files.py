@@ -50,7 +50,7 @@ def _write(graph: bytes, exported: Exported, calibration: Calibration | None) ->
     else:
         import openvino
 
-        from lookonce.inference.openvino_engine import CORE
+        from lookonce.openvino_core import CORE
 
         converted = CORE.read_model(graph)
         converted = converted if calibration is None else calibration.quantise(converted)

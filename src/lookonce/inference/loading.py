@@ -1,12 +1,11 @@
 """`lookonce.load`: from a model's name or file to a detector on the best engine."""
 
-import ctypes
 import logging
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib.util import find_spec
 
+from lookonce.capabilities import cuda_is_installed
 from lookonce.catalogue import READY_MODEL, ModelChoice, open_model, summary, with_overrides
 from lookonce.checkpoint import Checkpoint
 from lookonce.errors import FileError, LookonceError
@@ -94,11 +93,8 @@ def _open(choice: ModelChoice) -> Checkpoint | Exported:
 
 
 def _has_gpu() -> bool:
-    """NVIDIA's driver is looked for first, because asking PyTorch takes longer than a whole prediction."""
-    try:
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:
+    if not cuda_is_installed():
         return False
-    from lookonce.models.hardware import choose_hardware
+    from lookonce.models.hardware import default_device
 
-    return choose_hardware().device.type != "cpu"
+    return default_device() != "cpu"

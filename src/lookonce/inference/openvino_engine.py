@@ -9,18 +9,16 @@ import numpy as np
 import openvino
 
 from lookonce.boxes import Floats
+from lookonce.capabilities import has_native_bfloat16
 from lookonce.checkpoint import Checkpoint
 from lookonce.errors import FileError
 from lookonce.images import Pixels
 from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.exported import Exported
 from lookonce.inference.graphs import CachedGraph, trace
+from lookonce.openvino_core import CORE
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
-
-# A core swaps in a signal stack of its own, and swaps the earlier one back when it is freed. Two that are freed out of
-# order leave a dead stack, on which the next Ctrl-C crashes. So there is one, and it lasts.
-CORE = openvino.Core()
 
 # OpenVINO sets up its NumPy types on first use, and deadlocks if two threads get there together.
 openvino.Tensor(np.zeros(1, np.uint8)).data.fill(0)
@@ -30,8 +28,7 @@ class OpenVinoEngine(Engine):
     def __init__(self, source: Checkpoint | Exported, precision: str | None) -> None:
         self._exported = source if isinstance(source, Exported) else None
         self._int8 = self._exported is not None and self._exported.int8
-        native = "BF16" in CORE.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        self._precision = precision or ("bfloat16" if native and not self._int8 else "float32")
+        self._precision = precision or ("bfloat16" if has_native_bfloat16() and not self._int8 else "float32")
         if self._exported is not None:
             self.batch, self.any_size = self._exported.batch, False
         processor = CORE.get_property("CPU", "FULL_DEVICE_NAME")

@@ -25,7 +25,8 @@ class TorchEngine(Engine):
         """`features` stands in for a frozen backbone, from a cache."""
         self._features = features
         # Evaluation mode makes batch norm use its stored statistics, and turns dropout off.
-        self._predictor = Predictor(hardware.place(model)).eval()
+        with hardware.exclusive():
+            self._predictor = Predictor(hardware.place(model)).eval()
         self._hardware = hardware
         if hardware.device.type != "cpu":
             self.batch = int(np.clip(_DEVICE_BATCH_VALUES // model.spec.activations, 1, _DEVICE_BATCH))
@@ -35,15 +36,18 @@ class TorchEngine(Engine):
         return cls(Model.from_checkpoint(checkpoint).fused(), choose_hardware(device, precision))
 
     def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:
-        boxes, scores = self._predict(pixels)
-        return boxes.cpu().numpy(), scores.cpu().numpy()
+        with self._hardware.exclusive():
+            boxes, scores = self._predict(pixels)
+            return boxes.cpu().numpy(), scores.cpu().numpy()
 
     def candidates(self, pixels: Pixels, floor: float, busy: bool = False) -> list[Candidates]:
         """The threshold is applied on the device, so that only the few boxes above it travel back."""
-        boxes, scores = self._predict(pixels)
-        image, row, class_id = (scores > floor).nonzero(as_tuple=True)
-        columns = [each.cpu().numpy() for each in (boxes[image, row], scores[image, row, class_id], class_id, row)]
-        starts = np.searchsorted(image.cpu().numpy(), np.arange(1, len(pixels)))
+        with self._hardware.exclusive():
+            boxes, scores = self._predict(pixels)
+            image, row, class_id = (scores > floor).nonzero(as_tuple=True)
+            on_device = image, boxes[image, row], scores[image, row, class_id], class_id, row
+            images, *columns = (each.cpu().numpy() for each in on_device)
+        starts = np.searchsorted(images, np.arange(1, len(pixels)))
         return list(map(Candidates, *(np.split(column, starts) for column in columns)))
 
     def __str__(self) -> str:
