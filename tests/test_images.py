@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from lookonce import images
+from lookonce import decoding, images
 from lookonce.errors import FileError, LookonceError
 from lookonce.images import read_header, read_image, turn_boxes
 from lookonce.inference.sources import find_sources
@@ -13,7 +13,7 @@ from tests.samples import exif, picture, write
 GREY = np.arange(240, dtype=np.uint8).reshape(12, 20)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tiff"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tiff", "avif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_rotation_is_applied_once(suffix, orientation):
     path = picture(f"a.{suffix}", (20, 12), exif=exif(orientation))
@@ -52,7 +52,10 @@ def test_sixteen_bit_float_and_grey_arrays_are_the_same_picture():
         assert np.array_equal(read_image(source), np.dstack([GREY] * 3))
 
 
-@pytest.mark.parametrize("array", [np.zeros((3, 20, 20), np.uint8), np.zeros((0, 4, 3), np.uint8), GREY * 1.0, [1]])
+@pytest.mark.parametrize(
+    "array",
+    [np.zeros((3, 20, 20), np.uint8), np.zeros((0, 4, 3), np.uint8), np.dstack([GREY * 1.0] * 3), GREY > 9, [1]],
+)
 def test_other_arrays_are_refused(array):
     with pytest.raises(LookonceError):
         read_image(array)
@@ -61,7 +64,7 @@ def test_other_arrays_are_refused(array):
 def test_broken_pictures_are_named():
     write("cut.jpg", picture("whole.jpg").read_bytes()[:2000])
     write("text.jpg", "not a picture")
-    Image.fromarray(GREY.astype(np.float32)).save("float.tif")
+    Image.fromarray(np.full((4, 4), np.nan, np.float32)).save("float.tif")
     for name in ("cut.jpg", "text.jpg", "absent.jpg", "float.tif"):
         for opener in (read_image, images.verify_image):
             with pytest.raises(FileError, match=name):
@@ -69,7 +72,7 @@ def test_broken_pictures_are_named():
 
 
 def test_too_many_pixels_are_refused(monkeypatch):
-    monkeypatch.setattr(images, "MAX_PIXELS", 4999)
+    monkeypatch.setattr(decoding, "MAX_PIXELS", 4999)
     with pytest.raises(FileError, match="limit"):
         read_image(picture("a.png"))
 

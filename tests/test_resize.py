@@ -47,8 +47,8 @@ def test_a_large_jpeg_is_decoded_small_and_gives_what_its_array_does(size, orien
     exif = Image.Exif()
     exif[274] = orientation
     Image.fromarray(pixels).save("large.jpg", exif=exif, quality=95, subsampling=0)
-    array, decoded, convert = read_image("large.jpg"), [], images._from_pillow
-    monkeypatch.setattr(images, "_from_pillow", lambda image: decoded.append(image.size) or convert(image))
+    array, decoded, convert = read_image("large.jpg"), [], images._from_array
+    monkeypatch.setattr(images, "_from_array", lambda pixels: decoded.append(pixels.shape[1::-1]) or convert(pixels))
     small, placement = fit("large.jpg", anchor_spec())
     assert (decoded, placement.source) == ([(256, 128)], array.shape[1::-1])
     exact = cv2.resize(array, (64, 64), interpolation=cv2.INTER_AREA)

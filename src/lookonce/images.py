@@ -1,28 +1,26 @@
-"""Decoding pictures. Whatever comes in, an upright 8-bit RGB array [H, W, 3] comes out."""
+"""Reading pictures. Whatever comes in, an upright 8-bit RGB array [H, W, 3] comes out."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image
 
 from lookonce.boxes import Floats, Size
-from lookonce.errors import FileError, LookonceError
+from lookonce.contrast import to_8_bits
+from lookonce.decoding import SUFFIXES, decode, opened
+from lookonce.errors import LookonceError
 from lookonce.files import PathLike
 
 Pixels = NDArray[np.uint8]
 ImageLike = PathLike | Image.Image | NDArray[Any]
 
-SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
-MAX_PIXELS = 150_000_000
-_TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels"
 _LARGE_PIXELS = 1_000_000
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 # What each EXIF orientation does to the stored pixels: swap the axes, then mirror x, then mirror y.
 _TURNS = {
     2: (False, True, False),
@@ -42,10 +40,12 @@ def is_image(path: Path) -> bool:
 
 def read_header(path: Path) -> tuple[Size, int]:
     """The upright size and the EXIF orientation, without decoding."""
-    with _opened(path) as image:
+    with opened(path) as image:
         orientation = _orientation(image)
         swapped = _TURNS.get(orientation, _UPRIGHT)[0]
-        return (image.height, image.width) if swapped else image.size, orientation
+        size = (image.height, image.width) if swapped else image.size
+        # The HEIF decoder turns the picture itself, and moves the EXIF orientation to this key.
+        return size, image.info.get("original_orientation") or orientation
 
 
 def read_image(source: ImageLike) -> Pixels:
@@ -63,14 +63,14 @@ def read_scaled(source: ImageLike, choose: Callable[[Size], Size]) -> tuple[Pixe
         pixels = _from_array(source)
         size = pixels.shape[1], pixels.shape[0]
         return _scaled(pixels, size, choose(size)), size
-    with nullcontext(source) if isinstance(source, Image.Image) else _opened(Path(source)) as image:
+    with nullcontext(source) if isinstance(source, Image.Image) else opened(Path(source)) as image:
         swap, mirror_x, mirror_y = _TURNS.get(_orientation(image), _UPRIGHT)
         stored = image.size
         size = stored[::-1] if swap else stored
         wanted = choose(size)[::-1] if swap else choose(size)
-        if image is not source and (factor := _reduction(stored, wanted)) > 1:
-            image.draft(None, (stored[0] // factor, stored[1] // factor))
-        pixels = _scaled(_from_pillow(image), stored, wanted)
+        factor = 1 if image is source else _reduction(stored, wanted)  # the caller's image must keep its size
+        least = (stored[0] // factor, stored[1] // factor) if factor > 1 else None
+        pixels = _scaled(_from_array(decode(image, least)), stored, wanted)
     if swap:
         pixels = np.asarray(cv2.transpose(pixels), np.uint8)
     if mirror_x or mirror_y:
@@ -78,16 +78,10 @@ def read_scaled(source: ImageLike, choose: Callable[[Size], Size]) -> tuple[Pixe
     return pixels, size
 
 
-def check_size(name: Path | str, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise FileError(name, _TOO_LARGE)
-
-
 def verify_image(path: Path) -> None:
     """Raise FileError if the picture cannot be decoded to its end."""
-    with _opened(path) as image:
-        image.draft(None, (1, 1))  # a JPEG at an eighth of its size still passes through all of its data
-        _from_pillow(image)
+    with opened(path) as image:
+        _from_array(decode(image, (1, 1)))  # a JPEG at an eighth of its size still passes through all of its data
 
 
 def turn_boxes(boxes: Floats, orientation: int, upright: Size) -> Floats:
@@ -97,24 +91,6 @@ def turn_boxes(boxes: Floats, orientation: int, upright: Size) -> Floats:
     for axis in np.flatnonzero(mirrors):
         turned[:, [axis, axis + 2]] = upright[axis] - turned[:, [axis + 2, axis]]
     return turned
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    try:
-        with Image.open(path, formats=_FORMATS) as image:
-            check_size(path, *image.size)
-            yield image
-    except Image.DecompressionBombError:
-        raise FileError(path, _TOO_LARGE) from None
-    except FileError:
-        raise
-    except LookonceError as error:
-        raise FileError(path, str(error)) from None
-    except UnidentifiedImageError:
-        raise FileError(path, "is not a readable JPEG, PNG, WebP, BMP or TIFF picture") from None
-    except (OSError, ValueError, SyntaxError) as error:
-        raise FileError(path, f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
 def _orientation(image: Image.Image) -> int:
@@ -147,22 +123,9 @@ def _scaled(pixels: Pixels, size: Size, wanted: Size) -> Pixels:
     return np.ascontiguousarray(scaled[: wanted[1], : wanted[0]])
 
 
-def _from_pillow(image: Image.Image) -> Pixels:
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white
-        return _from_array(np.asarray(image).clip(0, 65535).astype(np.uint16))
-    if image.mode in ("RGB", "RGBA", "F"):
-        return _from_array(np.asarray(image))
-    return _from_array(np.asarray(image.convert("RGBA" if image.mode == "P" else "RGB")))
-
-
 def _from_array(array: NDArray[Any]) -> Pixels:
     pixels = array[..., None] if array.ndim == 2 else array
     if pixels.ndim != 3 or pixels.shape[2] > 4 or not pixels.size:
         raise LookonceError(f"an image array has shape [H, W], [H, W, 3] or [H, W, 4], not {list(array.shape)}")
-    if pixels.dtype == np.uint16:
-        pixels = (pixels >> 8).astype(np.uint8)
-    elif pixels.dtype.kind == "f" and pixels.min() >= 0 and pixels.max() <= 1:
-        pixels = np.rint(pixels * 255).astype(np.uint8)
-    elif pixels.dtype != np.uint8:
-        raise LookonceError(f"pixels are uint8, uint16, or floats from 0 to 1; these {array.dtype} values are not")
-    return pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., [0, 0, 0]]
+    pixels = to_8_bits(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1])
+    return pixels if pixels.shape[2] == 3 else pixels[..., [0, 0, 0]]

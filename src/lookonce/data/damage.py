@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from lookonce.data.dataset import Dataset, Problem
+from lookonce.decoding import END_OF_JPEG
 from lookonce.errors import FileError
 from lookonce.images import verify_image
-
-_END_OF_JPEG = b"\xff\xd9"
 
 
 def without_damaged(dataset: Dataset, *, decode_all: bool = False) -> Dataset:
@@ -23,9 +22,9 @@ def without_damaged(dataset: Dataset, *, decode_all: bool = False) -> Dataset:
             return Problem(image, None, f"{error.reason}; left out", lost_from=splits[image])
         return None
 
-    doubtful = [image for image in splits if decode_all or not _is_whole_jpeg(image)]
+    to_decode = [image for image in splits if decode_all or not _is_whole_jpeg(image)]
     with ThreadPoolExecutor(4) as pool:
-        damaged = {found.file: found for found in pool.map(problem, doubtful) if found}
+        damaged = {found.file: found for found in pool.map(problem, to_decode) if found}
     kept = {name: [s for s in split if s.image not in damaged] for name, split in dataset.splits.items()}
     problems = [*dataset.problems, *damaged.values()]
     return replace(dataset, splits={name: split for name, split in kept.items() if split}, problems=problems)
@@ -35,5 +34,5 @@ def _is_whole_jpeg(path: Path) -> bool:
     if path.suffix.lower() not in (".jpg", ".jpeg", ".jfif"):
         return False
     with path.open("rb", buffering=0) as file:
-        file.seek(-len(_END_OF_JPEG), os.SEEK_END)
-        return file.read(len(_END_OF_JPEG)) == _END_OF_JPEG
+        file.seek(-len(END_OF_JPEG), os.SEEK_END)
+        return file.read(len(END_OF_JPEG)) == END_OF_JPEG

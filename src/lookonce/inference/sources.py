@@ -93,7 +93,7 @@ def _files_in(path: Path) -> list[Path]:
         return [path]
     if files := [file for file in walk(path) if _is_media(file)]:
         return files
-    raise FileError(path, "holds no videos, and no JPEG, PNG, WebP, BMP or TIFF pictures")
+    raise FileError(path, "holds no pictures or videos")
 
 
 def _matches(pattern: str) -> list[Path]:

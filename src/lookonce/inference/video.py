@@ -13,8 +13,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from lookonce.decoding import check_size
 from lookonce.errors import FileError
-from lookonce.images import Pixels, check_size
+from lookonce.images import Pixels
 
 log = logging.getLogger(__name__)
 

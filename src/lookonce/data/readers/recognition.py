@@ -64,7 +64,7 @@ def _from_contents(folder: Path) -> Listing:
         by_suffix.setdefault(file.suffix.lower(), []).append(file)
     pictures = [file for file in files if is_image(file)]
     if not pictures:
-        raise FileError(folder, "holds no JPEG, PNG, WebP, BMP or TIFF pictures")
+        raise FileError(folder, "holds no pictures")
     nested = [file for suffix in data_yaml.SUFFIXES for file in by_suffix.get(suffix, []) if file.name in _DATA_YAMLS]
     nested = nested or _those(darknet_data.describes_data, by_suffix.get(darknet_data.SUFFIX, []))
     if len(nested) == 1:  # an archive that unpacked into a folder of its own, or Darknet's own tree
