@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from lookonce.version import __version__
@@ -38,8 +39,8 @@ __all__ = [
 # These libraries send usage data unless told not to, some as soon as they are imported.
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
-# Names load on first use, so that a program that only predicts never waits for PyTorch.
-_HOMES = {
+# These names and the submodules load on first use, so that prediction alone never waits for PyTorch.
+_MODULES = {
     "Detections": "detections",
     "Detector": "inference.detector",
     "LookonceError": "errors",
@@ -56,9 +57,11 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'lookonce' has no attribute {name!r}")
-    return getattr(import_module(f"lookonce.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"lookonce.{_MODULES[name]}"), name)
+    if name.isidentifier() and not name.startswith("_") and find_spec(f"lookonce.{name}"):
+        return import_module(f"lookonce.{name}")
+    raise AttributeError(f"module 'lookonce' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

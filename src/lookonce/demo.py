@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from lookonce.boxes import iou
-from lookonce.drawing import save_picture
+from lookonce.drawing import jpeg_bytes, save_picture
 from lookonce.errors import FileError
 from lookonce.evaluation.scores import Scores
 from lookonce.evaluation.scoring import evaluate
-from lookonce.files import PathLike, results_folder
+from lookonce.files import Drawings, PathLike, results_folder
 from lookonce.inference.loading import load
 from lookonce.training.run import check_free
 from lookonce.training.train import train
@@ -32,10 +32,10 @@ def run_demo(out: PathLike | None, time: float | str) -> Demo:
     data = draw_shapes(folder / "data", {"train": 600, "val": 60, "test": 60})
     run = train(data, "yolov3-tiny", time=time, size=160, out=folder)
     detector = load(run.model)
-    pictures = results_folder(folder / "pictures", "demo")
+    drawings = Drawings(results_folder(folder / "pictures", "demo"))
     for image in sorted((data / "images" / "test").iterdir())[:12]:
-        save_picture(detector(image).draw(), image, pictures)
-    return Demo(run.model, evaluate(detector, data, split="test"), pictures)
+        save_picture(detector(image).draw(), image, drawings)
+    return Demo(run.model, evaluate(detector, data, split="test"), drawings.folder)
 
 
 def draw_shapes(folder: Path, counts: dict[str, int], seed: int = 0) -> Path:
@@ -48,7 +48,7 @@ def draw_shapes(folder: Path, counts: dict[str, int], seed: int = 0) -> Path:
             (folder / kind / split).mkdir(parents=True)
         for index in range(count):
             picture, rows = _scene(rng)
-            picture.save(folder / "images" / split / f"{index:04}.jpg", quality=92)
+            (folder / "images" / split / f"{index:04}.jpg").write_bytes(jpeg_bytes(picture, 92))
             (folder / "labels" / split / f"{index:04}.txt").write_text("".join(rows))
     splits = "".join(f"{split}: images/{split}\n" for split in counts)
     (folder / "data.yaml").write_text(f"{splits}names: [{', '.join(CLASSES)}]\n")

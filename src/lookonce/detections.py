@@ -1,6 +1,5 @@
 """What a detector finds in one image."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,10 +8,23 @@ import numpy as np
 from PIL import Image
 
 from lookonce.boxes import Flags, Floats, Ints
-from lookonce.drawing import GREY, Colour, Mark, class_colour, draw
+from lookonce.drawing import GREY, Colour, Mark, class_colour, draw, jpeg_bytes
+from lookonce.errors import LookonceError
 from lookonce.images import ImageLike, read_image
 
 _NOTEBOOK_SIDE = 960
+
+
+class _ClassNames(list[str]):
+    """A list that, compared with one name, gives a mask as an array would."""
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, str):
+            return np.array([name == other for name in self], bool)
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> Any:
+        return ~(self == other) if isinstance(other, str) else super().__ne__(other)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +53,11 @@ class Detections:
 
     def __getitem__(self, which: int | slice | Ints | Flags) -> "Detections":
         rows = np.atleast_1d(np.arange(len(self))[which])
+        if rows.ndim > 1:  # NumPy takes a single True or False as a new axis
+            raise LookonceError(
+                "detections take an index, a slice, or a mask with one value for each, "
+                'such as found.names == "car" or np.isin(found.names, ["car", "bus"])'
+            )
         return replace(
             self,
             boxes=self.boxes[rows],
@@ -56,8 +73,8 @@ class Detections:
 
     @property
     def names(self) -> list[str]:
-        """The class name of each detection."""
-        return [self.classes[index] for index in self.class_ids]
+        """The class name of each detection. `found[found.names == "car"]` keeps the cars."""
+        return _ClassNames(self.classes[index] for index in self.class_ids)
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `lookonce predict --json` prints."""
@@ -84,7 +101,6 @@ class Detections:
 
     def _repr_jpeg_(self) -> bytes:
         """What a notebook shows."""
-        picture, file = self.draw(), io.BytesIO()
+        picture = self.draw()
         picture.thumbnail((_NOTEBOOK_SIDE, _NOTEBOOK_SIDE))
-        picture.save(file, "JPEG", quality=90)
-        return file.getvalue()
+        return jpeg_bytes(picture)

@@ -1,13 +1,14 @@
 """Boxes drawn on pictures."""
 
 import colorsys
+import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from lookonce.files import replacing, unused
+from lookonce.files import Drawings, replacing, unused
 from lookonce.fonts import font_for
 from lookonce.images import Pixels
 from lookonce.spec import ModelSpec
@@ -64,9 +65,16 @@ def draw(pixels: Pixels, marks: Iterable[Mark], lines: Iterable[list[float]] = (
     return picture
 
 
-def save_picture(picture: Image.Image, source: Path, folder: Path) -> Path:
+def save_picture(picture: Image.Image, source: Path, drawings: Drawings) -> Path:
     """Save under the source's name, numbered if that is taken, so that nothing is overwritten."""
-    path = unused(folder / f"{source.stem}.jpg")
+    path = unused(drawings.folder / f"{source.stem}.jpg")
     with replacing(path) as draft:
-        picture.save(draft, quality=90)
+        draft.write_bytes(jpeg_bytes(picture))
+        drawings.add(draft)
     return path
+
+
+def jpeg_bytes(picture: Image.Image, quality: int = 90) -> bytes:
+    """When Pillow writes a JPEG to a file itself, it does not notice that a full disk took only a part."""
+    picture.save(file := io.BytesIO(), "JPEG", quality=quality)
+    return file.getvalue()

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+import secrets
 import shutil
-import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -14,8 +15,10 @@ from lookonce.errors import FileError
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 64 << 20
-# Marks a folder of our own results, so that its pictures are never taken for the user's photos.
-_RESULTS_MARK = ".lookonce"
+_RUNS = "runs"
+# These two files keep our results from being taken for the user's photos and labels.
+_RESULTS_MARK = ".lookonce"  # the whole folder is ours
+_DRAWN_LIST = ".lookonce-drawn"  # only the files that it lists are, each as a line with its size and name
 _DRAFT = ".lookonce-draft-"
 
 
@@ -45,26 +48,63 @@ def sha256(path: Path) -> str:
 
 
 def walk(folder: Path) -> list[Path]:
-    """Every file below `folder`, sorted, leaving out system litter and folders of our own results."""
+    """Every file below `folder`, sorted, leaving out system litter and our own results."""
     found: list[Path] = []
 
     def visit(parent: Path, above: frozenset[Path]) -> None:
         real = parent.resolve()
-        if real in above:  # a link back to a folder that we are inside
+        if any(each.is_relative_to(real) for each in above):  # a link back to a folder that we are inside
             return
-        with os.scandir(parent) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-        for entry in entries:
-            if entry.name.startswith(".") or entry.name == "__MACOSX":
-                continue
-            path = parent / entry.name
-            if not entry.is_dir():
-                found.append(path)
-            elif not (path / _RESULTS_MARK).exists():
-                visit(path, above | {real})
+        for entry in _users_entries(parent, asked_for=not above):
+            if _is_folder(entry):
+                visit(parent / entry.name, above | {real})
+            else:
+                found.append(parent / entry.name)
 
     visit(folder, frozenset())
     return found
+
+
+def _users_entries(folder: Path, *, asked_for: bool) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as listing:
+        by_name = {entry.name: entry for entry in listing}
+    entries = [by_name[name] for name in sorted(by_name) if not name.startswith(".") and name != "__MACOSX"]
+    if _RESULTS_MARK in by_name:
+        # Under runs/, nobody has chosen to add the predicted labels of `--save yolo` to the data around them.
+        if not asked_for and folder.parent.name == _RUNS:
+            return []
+        data_sets = [entry for entry in entries if _is_folder(entry) and Path(entry, "classes.txt").exists()]
+        if data_sets or not asked_for:
+            return data_sets
+    if lists := [folder / name for name in by_name if name.startswith(_DRAWN_LIST)]:
+        drawn = {line for each in lists for line in each.read_bytes().splitlines()}
+        return [entry for entry in entries if _drawn_line(Path(entry)) not in drawn]
+    return entries
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that leads to itself
+        return False
+
+
+class Drawings:
+    """Lists the pictures and videos that one command draws into `folder`, so that `walk` leaves them out."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._list = folder, unused(folder / _DRAWN_LIST)
+
+    def add(self, file: Path) -> None:
+        """`file` may still be a draft."""
+        if not (self.folder / _RESULTS_MARK).exists():
+            with self._list.open("ab") as lines:
+                lines.write(_drawn_line(file) + b"\n")
+
+
+def _drawn_line(path: Path) -> bytes:
+    """With the size, so that a photo that the user later saves under the same name counts as theirs."""
+    return os.fsencode(f"{path.lstat().st_size} {path.name}")
 
 
 @contextmanager
@@ -73,28 +113,53 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
 
     A `durable` file reaches the disk before it takes the old one's place, so a power cut leaves one of the two.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # A folder of its own also holds any temporary files that the writer makes beside the draft.
-    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=path.parent) as folder:
-        yield (draft := Path(folder, path.name))
+    # A folder of its own also holds any temporary files that the writer makes beside the draft. It is not made by
+    # `tempfile`, whose folders on Windows pass an owner-only access list on to their files.
+    folder = path.with_name(_DRAFT + secrets.token_hex(6))
+    try:
+        folder.mkdir(parents=True)
+        yield (draft := folder / path.name)
         if durable:
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
-        draft.replace(path)
+        rename(draft, path, patience=30 if durable else 2)
+    except OSError as error:
+        if error.errno and (error.filename is None or folder.name in f"{error.filename} {error.filename2}"):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def rename(draft: Path, path: Path, patience: int = 2) -> None:
+    """Windows refuses while a virus scanner or a sync client has either file open. This waits `patience` seconds."""
+    for _ in range(10 * patience):
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:
+            time.sleep(0.1)
+    draft.replace(path)
 
 
 def remove_drafts(folder: Path) -> None:
-    """Those that a killed process left."""
+    """Remove the drafts that a killed process left."""
     for draft in folder.glob(f"{_DRAFT}*"):
-        shutil.rmtree(draft)
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def numbered(name: str) -> Iterator[str]:
+    """name, name-2, name-3 and so on."""
+    yield name
+    for number in count(2):
+        yield f"{name}-{number}"
 
 
 def unused(path: Path, partners: tuple[str, ...] = ()) -> Path:
-    """`path`, or the first of name-2, name-3 and so on that does not exist, with any of the suffixes `partners` too."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
+    """`path`, numbered if it exists or if a file with its stem and one of the suffixes `partners` does."""
     return next(
         candidate
-        for candidate in numbered
+        for candidate in map(path.with_stem, numbered(path.stem))
         if not any(map(Path.exists, [candidate, *map(candidate.with_suffix, partners)]))
     )
 
@@ -102,7 +167,7 @@ def unused(path: Path, partners: tuple[str, ...] = ()) -> Path:
 def results_folder(out: PathLike | None, command: str) -> Path:
     """Make the folder that a command writes to: `out`, or a new one under `runs/`."""
     while True:
-        folder = unused(Path("runs", command)) if out is None else Path(out)
+        folder = unused(Path(_RUNS, command)) if out is None else Path(out)
         try:
             folder.mkdir(parents=True)
         except FileExistsError:
@@ -111,5 +176,7 @@ def results_folder(out: PathLike | None, command: str) -> Path:
             if not folder.is_dir():
                 raise FileError(folder, "is a file, and results need a folder") from None
         else:
-            (folder / _RESULTS_MARK).touch()
+            # A folder of predictions that the user placed may become part of their data.
+            if command != "predict" or folder.parent.name == _RUNS:
+                (folder / _RESULTS_MARK).touch()
         return folder

@@ -14,7 +14,7 @@ from lookonce.data.splits import training_samples
 from lookonce.drawing import draw, save_picture, scale_colours
 from lookonce.errors import FileError, LookonceError
 from lookonce.evaluation.marks import label_marks
-from lookonce.files import PathLike, results_folder
+from lookonce.files import Drawings, PathLike, results_folder
 from lookonce.images import read_image
 from lookonce.layers import Anchors
 from lookonce.spec import ModelSpec
@@ -56,7 +56,7 @@ def show(
         spec = starting_spec(source, dataset.classes, samples)
         legend = [f"{name}: stride {stride}" for stride, (name, _) in scale_colours(spec).items()]
         notes = [describe_losses(samples, spec), ", ".join([*legend, "grey: no target"])]
-    folder, files = results_folder(out, "show"), []
+    drawings, files = Drawings(results_folder(out, "show")), []
     for sample in samples[:limit]:
         try:
             if model is None:
@@ -66,8 +66,8 @@ def show(
         except FileError as error:
             log.warning("%s; left out", error)
         else:
-            files.append(save_picture(picture, sample.image, folder))
-    return Shown(folder, files, notes)
+            files.append(save_picture(picture, sample.image, drawings))
+    return Shown(drawings.folder, files, notes)
 
 
 def anchors(

@@ -1,16 +1,19 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import typer
 from PIL import Image
 
-from lookonce.cli import app
+from lookonce.cli import app, main
 from lookonce.drawing import SCALE_COLOURS
+from lookonce.errors import LookonceError
 from tests.samples import picture, write
 
 
@@ -158,3 +161,19 @@ def test_every_option_has_help_and_its_default(cli, name):
     assert all(parameter.help for parameter in parameters)
     defaults = [each for each in parameters if not each.required and not (each.is_flag and each.default is False)]
     assert cli(name, "--help").out.count("[default:") == len(defaults)
+
+
+def test_on_windows_a_password_keeps_its_dollar_and_a_tilde_is_the_home_folder(monkeypatch):
+    given = []
+
+    def find_sources(sources):
+        given.extend(sources)
+        raise LookonceError("enough")
+
+    monkeypatch.setattr("lookonce.inference.sources.find_sources", find_sources)
+    monkeypatch.setattr(typer.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setenv("word", "expanded")
+    monkeypatch.setattr(sys, "argv", ["lookonce", "predict", "rtsp://me:pa$word@camera/1", "~/a.jpg"])
+    with pytest.raises(SystemExit):
+        main()
+    assert given == ["rtsp://me:pa$word@camera/1", f"{Path.home()}/a.jpg"]

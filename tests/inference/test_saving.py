@@ -1,5 +1,6 @@
 import io
 import json
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -86,3 +87,43 @@ def test_a_notebook_shows_the_boxes_on_the_picture():
     shown = np.asarray(Image.open(io.BytesIO(bright_spot_detector()(spot(8))._repr_jpeg_())))
     assert shown[24, 40].tolist() == pytest.approx([255, 0, 0], abs=40)
     assert np.asarray(bright_spot_detector()(spot(8)).draw())[31, 40].tolist() == list(class_colour(1))
+
+
+@contextmanager
+def disk_full_at(size):
+    """No file can grow past `size`. As on a full disk, the write that reaches it is short, and the next one fails."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.95])
+def test_a_video_that_a_full_disk_cut_short_is_an_error(share):
+    results = list(bright_spot_detector().stream(write_video(Path("a.mp4"), 38), keep_images=True))
+    size = (lookonce.save(results, "whole") / "a.webm").stat().st_size
+    with pytest.raises(LookonceError, match=r"a.webm: .* the disk may be full"), disk_full_at(int(share * size)):
+        lookonce.save(results, "out")
+
+
+@pytest.mark.parametrize("form", ["pictures", "yolo"])
+@pytest.mark.parametrize("source", ["array", "file"])
+def test_a_full_disk_leaves_no_half_picture(form, source):
+    Image.fromarray(spot(8)).save("a.jpg")
+    found = bright_spot_detector()(spot(8) if source == "array" else "a.jpg")
+    with pytest.raises(OSError, match=r"out.*\.jpg'$"), disk_full_at(500):
+        lookonce.save([found], "out", form)
+    assert {path.name for path in Path("out").rglob("*")} <= {"labelled", "classes.txt"}
+
+
+@pytest.mark.parametrize(("form", "name"), [("coco", "coco-results.json"), ("jsonl", "detections.jsonl")])
+def test_a_full_disk_leaves_valid_json(form, name):
+    results = list(bright_spot_detector().stream([spot(number) for number in range(20)]))
+    with pytest.raises(LookonceError, match=f"{name}: cannot be written"), disk_full_at(1000):
+        lookonce.save(results, "out", form)
+    text = Path("out", name).read_text()
+    records = json.loads(text) if form == "coco" else list(map(json.loads, text.splitlines()))
+    assert 5 < len(records) < 20

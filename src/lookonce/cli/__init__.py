@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -40,6 +41,14 @@ def _lookonce(
     """Train, score, run and export YOLO object detectors."""
 
 
+def _own_arguments() -> list[str]:
+    """Left to read them on Windows, Typer would expand `$` and `%`, even in a password, and match `[` as a wildcard.
+
+    Only the home folder's `~`, which the shells there leave as it is, is expanded.
+    """
+    return [os.path.expanduser(word) if word[:2] in ("~/", "~\\") else word for word in sys.argv[1:]]  # noqa: PTH111
+
+
 def main(arguments: list[str] | None = None) -> None:
     # Importing PyTorch makes a million lasting objects, and searching them for cycles would take a third of the time.
     gc.set_threshold(100_000)
@@ -48,10 +57,10 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     with output.logging_to_stderr(), sigterm_as_interrupt():
         try:
-            app(arguments, prog_name="lookonce")
+            app(_own_arguments() if arguments is None else arguments, prog_name="lookonce")
         except LookonceError as error:
             output.complain(str(error))
             sys.exit(2)
-        except OSError as error:  # a full disk, a folder that cannot be written, and their like
+        except OSError as error:  # such as a full disk, or a folder that cannot be written
             output.complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
             sys.exit(2)

@@ -54,13 +54,14 @@ def scores_table(scores: "Scores") -> None:
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
         # sys.stderr is looked up each time, because a live progress bar replaces it.
-        print("warning: " * (record.levelno >= logging.WARNING) + printable(record.getMessage()), file=sys.stderr)
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
 
 
 @contextmanager
 def logging_to_stderr() -> Iterator[None]:
-    """Of the processes that torchrun starts, only the first says anything but errors."""
+    """Under torchrun, only the main process prints results and warnings. The others print only errors."""
     logger, handler = logging.getLogger("lookonce"), _Handler()
     logger.setLevel(logging.ERROR if is_follower() else logging.INFO)
     logger.addHandler(handler)

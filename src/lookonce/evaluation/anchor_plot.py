@@ -10,6 +10,7 @@ from matplotlib.ticker import NullFormatter
 
 from lookonce.boxes import Floats
 from lookonce.data.anchors import AnchorFit
+from lookonce.files import Drawings, replacing
 from lookonce.layers import Anchors
 
 
@@ -32,4 +33,6 @@ def plot_anchors(shapes: Floats, anchors: Anchors, path: Path) -> None:
         outlines.add_patch(Rectangle((-width / 2, -height / 2), width, height, fill=False, color=colour, linewidth=2))
     reach = 0.55 * np.max(anchors)
     outlines.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", title="The anchors", xlabel="input pixels")
-    figure.savefig(path, dpi=100)
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=100)
+        Drawings(path.parent).add(draft)

@@ -9,7 +9,7 @@ from lookonce.data.dataset import Dataset
 from lookonce.errors import FileError, LookonceError
 from lookonce.exporting.darknet_files import write_darknet
 from lookonce.exporting.graph_files import write_graph
-from lookonce.files import PathLike, replacing, results_folder
+from lookonce.files import PathLike, rename, replacing, results_folder
 from lookonce.layers import DarknetLayer
 
 log = logging.getLogger(__name__)
@@ -71,5 +71,5 @@ def export(
         else:
             write_graph(checkpoint, draft, batch, int8)
         for partner, file in zip(drafts[1:], files[1:], strict=True):
-            partner.replace(file)
+            rename(partner, file)
     return files

@@ -1,9 +1,9 @@
 """Writing detections to a folder as they come: drawn, as JSON lines, as COCO results, or as a YOLO data set."""
 
 import json
+import os
 import re
 import shutil
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,9 +14,9 @@ from PIL import Image
 
 from lookonce import boxes
 from lookonce.detections import Detections
-from lookonce.drawing import save_picture, scale_colours
-from lookonce.errors import LookonceError
-from lookonce.files import PathLike, replacing, results_folder, unused
+from lookonce.drawing import jpeg_bytes, save_picture, scale_colours
+from lookonce.errors import FileError, LookonceError
+from lookonce.files import Drawings, PathLike, numbered, replacing, results_folder, unused
 from lookonce.images import read_image
 from lookonce.inference.video import VideoWriter
 from lookonce.interrupts import sigterm_as_interrupt, uninterrupted
@@ -91,17 +91,16 @@ def coco_results(found: Detections, image_id: int | str, category_ids: tuple[int
 
 
 class Names:
-    """Gives each picture or video a name of its own, which is one part of a path on any system."""
+    """Gives each picture or video a unique name that is a valid file name on any system."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(map(str.lower, taken))
-        self._numbers: Counter[str] = Counter()
+        self._candidates: dict[str, Iterator[str]] = {}
 
     def __call__(self, source: PathLike | None) -> str:
-        name = stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", Path(source or "").stem).lstrip(".")[:120] or "image"
-        while name.lower() in self._taken:
-            self._numbers[stem] += 1
-            name = f"{stem}-{self._numbers[stem] + 1}"
+        stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", Path(source or "").stem).lstrip(".")[:120] or "image"
+        candidates = self._candidates.setdefault(stem, numbered(stem)) if stem.lower() in self._taken else [stem]
+        name = next(name for name in candidates if name.lower() not in self._taken)
         self._taken.add(name.lower())
         return name
 
@@ -118,33 +117,57 @@ def _with_frame(name: str, found: Detections) -> str:
 @contextmanager
 def _pictures(folder: Path, by_scale: ModelSpec | None) -> Iterator[Write]:
     legend = {} if by_scale is None else scale_colours(by_scale)
+    drawings, stills = Drawings(folder), Names(path.stem for path in folder.glob("*.jpg"))
     clip: VideoWriter | None = None
-    clip_name, stills = "", Names(path.stem for path in folder.glob("*.jpg"))
+    clip_name = ""
 
     def write(found: Detections, name: str) -> None:
         nonlocal clip, clip_name
         picture = found.draw(colours=[legend[stride][1] for stride in found.strides.tolist() if legend])
         if found.frame is None or found.frame_rate is None:
-            save_picture(picture, Path(f"{stills(found.source)}.jpg"), folder)
+            save_picture(picture, Path(f"{stills(found.source)}.jpg"), drawings)
             return
         if clip is None or name != clip_name:
-            if clip is not None:
-                clip.close()
-            clip = VideoWriter(unused(folder / f"{name}.webm"), found.frame_rate, picture.size)
+            open_clip.close()
+            clip, clip_name = VideoWriter(unused(folder / f"{name}.webm"), found.frame_rate, picture.size), name
+            open_clip.callback(finish, clip)
         clip.write(np.asarray(picture), found.frame)
-        clip_name = name
 
-    try:
+    def finish(clip: VideoWriter) -> None:
+        with uninterrupted():
+            try:
+                clip.close()
+            finally:
+                drawings.add(clip.path)
+
+    with ExitStack() as open_clip:  # also closed by Ctrl-C, which is how a camera's run ends
         yield write
-    finally:  # Ctrl-C is how a camera's run ends
-        if clip is not None:
-            clip.close()
+
+
+@contextmanager
+def _appending(path: Path, ending: bytes = b"") -> Iterator[Callable[[str], None]]:
+    """Yield a function that adds text before the file's `ending`. A full disk or a kill leaves the file valid."""
+
+    def append(text: str) -> None:
+        start, rest = file.tell(), text.encode() + ending
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except OSError as error:
+            file.seek(start)
+            file.write(ending if start else b"")
+            file.truncate()
+            raise FileError(path, f"cannot be written: {error.strerror}") from None
+        file.seek(-len(ending), os.SEEK_CUR)
+
+    with path.open("xb", buffering=0) as file:
+        yield append
 
 
 @contextmanager
 def _lines(folder: Path) -> Iterator[Write]:
-    with unused(folder / "detections.jsonl").open("x", encoding="utf-8") as file:
-        yield lambda found, _: print(json.dumps(found.to_dict()), file=file, flush=True)
+    with _appending(unused(folder / "detections.jsonl")) as append:
+        yield lambda found, _: append(json.dumps(found.to_dict()) + "\n")
 
 
 @contextmanager
@@ -153,16 +176,13 @@ def _coco(folder: Path, category_ids: tuple[int, ...] | None) -> Iterator[Write]
 
     def write(found: Detections, name: str) -> None:
         nonlocal separator
-        for row in coco_results(found, coco_id(_with_frame(name, found)), category_ids):
-            file.write(separator + json.dumps(row | {"file_name": found.source}))
+        if rows := coco_results(found, coco_id(_with_frame(name, found)), category_ids):
+            append(separator + ",\n".join(json.dumps(row | {"file_name": found.source}) for row in rows))
             separator = ",\n"
 
-    with unused(folder / "coco-results.json").open("x", encoding="utf-8") as file:
-        file.write("[")
-        try:
-            yield write
-        finally:
-            file.write("\n]\n")
+    with _appending(unused(folder / "coco-results.json"), b"\n]\n") as append:
+        append("[")
+        yield write
 
 
 @contextmanager
@@ -174,14 +194,18 @@ def _labels(folder: Path) -> Iterator[Write]:
     def write(found: Detections, name: str) -> None:
         assert found.image is not None
         if not (root / "classes.txt").exists():
-            write_names(found.classes, root / "classes.txt")
+            with replacing(root / "classes.txt") as draft:
+                write_names(found.classes, draft)
         label = unused(root / f"{_with_frame(name, found)}.txt")
-        if found.source is not None and found.frame is None:
-            shutil.copyfile(found.source, label.with_suffix(Path(found.source).suffix))
-        else:
-            Image.fromarray(read_image(found.image)).save(label.with_suffix(".jpg"), quality=95)
+        original = Path(found.source) if found.source is not None and found.frame is None else None
         shares = np.hstack([boxes.centres(found.boxes), boxes.sizes(found.boxes)]) / ((found.width, found.height) * 2)
-        with replacing(label) as draft:
-            np.savetxt(draft, np.column_stack([found.class_ids, shares]), "%d %.6f %.6f %.6f %.6f")
+        # Neither file appears unless both were written: a picture without its label would count as background.
+        with replacing(label.with_suffix(original.suffix if original else ".jpg")) as picture:
+            if original:
+                shutil.copyfile(original, picture)
+            else:
+                picture.write_bytes(jpeg_bytes(Image.fromarray(read_image(found.image)), 95))
+            with replacing(label) as draft:
+                np.savetxt(draft, np.column_stack([found.class_ids, shares]), "%d %.6f %.6f %.6f %.6f")
 
     yield write

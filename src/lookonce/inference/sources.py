@@ -3,8 +3,9 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ class Frame(NamedTuple):
         return cls(image, os.fspath(image) if isinstance(image, str | os.PathLike) else None)
 
     def label(self, found: Detections, keep_image: bool) -> Detections:
-        """`found`, saying where it came from."""
+        """`found` with this frame's source, number and time."""
         image = self.image if keep_image or isinstance(self.image, str | os.PathLike) else None
         return replace(
             found, source=self.source, frame=self.number, seconds=self.seconds, frame_rate=self.rate, image=image
@@ -44,7 +45,7 @@ class Frame(NamedTuple):
 
 
 def frames_of(sources: Sources) -> Iterator[Frame | FileError]:
-    """A source that cannot be found or opened takes its turn as an error, so that what follows it can go on."""
+    """A source that cannot be found or opened is yielded as an error, so that the caller can go on to the next."""
     single = isinstance(sources, str | int | os.PathLike | Image.Image) or not isinstance(sources, Iterable)
     single = single or (isinstance(sources, np.ndarray) and sources.ndim < 4)
     for source in [sources] if single else sources:  # type: ignore[union-attr]
@@ -68,7 +69,7 @@ def frames_of(sources: Sources) -> Iterator[Frame | FileError]:
 
 
 def find_sources(sources: Iterable[str | int | os.PathLike[str]]) -> list[Path | str | int]:
-    """Files as paths, URLs as text and cameras as numbers. A name is a file or folder before it is anything else."""
+    """Files as paths, URLs as text and cameras as numbers. An existing file or folder takes precedence."""
     found: list[Path | str | int] = []
     for source in sources:
         text = str(source) if isinstance(source, int) else os.fspath(source)
@@ -97,8 +98,23 @@ def _files_in(path: Path) -> list[Path]:
 
 
 def _matches(pattern: str) -> list[Path]:
-    """Brackets are common in file names, so only * and ? are wild."""
-    return sorted(map(Path, glob.glob(pattern.replace("[", "[[]"), recursive=True)))  # noqa: PTH207
+    """Brackets are common in file names, so only * and ? are wildcards."""
+    parts = Path(pattern.replace("[", "[[]")).parts
+    if "**" not in parts:
+        return sorted(map(Path, glob.glob(pattern.replace("[", "[[]"))))  # noqa: PTH207
+    # The glob module's ** would follow loops of links, and would match our own drawn pictures.
+    start = parts.index("**")
+    tops = [top for top in map(Path, glob.glob(str(Path(*parts[:start])))) if top.is_dir()]  # noqa: PTH207
+    return sorted(file for top in tops for file in walk(top) if _fits(file.relative_to(top).parts, parts[start:]))
+
+
+def _fits(parts: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Whether a path's parts match a pattern's, in which ** stands for any number of them."""
+    if not parts or not pattern:
+        return not parts and not pattern
+    if pattern[0] == "**":
+        return any(_fits(parts[skipped:], pattern[1:]) for skipped in range(len(parts) + 1))
+    return fnmatch(parts[0], pattern[0]) and _fits(parts[1:], pattern[1:])
 
 
 def is_video(path: Path) -> bool:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -41,15 +41,14 @@ class Video:
 
     def __init__(self, source: Path | str | int) -> None:
         self.name = name_of(source)
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        if isinstance(source, int):
-            self._capture = cv2.VideoCapture(source)
-        else:
-            # FFmpeg would take the start of a relative name such as "12:30.mp4" for a protocol.
-            address = source if isinstance(source, str) else str(source.absolute())
-            limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, _TIMEOUT_MS]
-            self._capture = cv2.VideoCapture(_encoded(address), cv2.CAP_FFMPEG, limits)
-        cv2.utils.logging.setLogLevel(level)
+        with _opencv_silenced():
+            if isinstance(source, int):
+                self._capture = cv2.VideoCapture(source)
+            else:
+                # FFmpeg would take the start of a relative name such as "12:30.mp4" for a protocol.
+                address = source if isinstance(source, str) else str(source.absolute())
+                limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, _TIMEOUT_MS]
+                self._capture = cv2.VideoCapture(_encoded(address), cv2.CAP_FFMPEG, limits)
         if not self._capture.isOpened():
             raise FileError(self.name, "is not a readable video" if isinstance(source, Path) else "cannot be opened")
         sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
@@ -135,6 +134,7 @@ class VideoWriter:
     """VP8 in WebM: browsers play it, and its encoder, libvpx, is under a BSD licence."""
 
     def __init__(self, path: Path, rate: float, size: tuple[int, int]) -> None:
+        self.path = path
         self._size, self._written = (size[0] + size[0] % 2, size[1] + size[1] % 2), 0
         codec = cv2.VideoWriter.fourcc(*"VP80")
         with _without_stderr():
@@ -143,14 +143,33 @@ class VideoWriter:
             raise FileError(path, "cannot be written as a video")
 
     def write(self, pixels: Pixels, number: int) -> None:
-        """The picture also stands in for any frames dropped before it, so that the video keeps its pace."""
+        """The picture is repeated for any frames dropped before it, so that the video keeps its timing."""
         bgr = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), self._size)
         while self._written <= number:
-            self._writer.write(bgr)
             self._written += 1
+            with _opencv_silenced():
+                if self._writer.write(bgr) is False:  # OpenCV 4 returns None, whatever happened
+                    raise FileError(self.path, "cannot be written; the disk may be full")
 
     def close(self) -> None:
+        """OpenCV does not report every failed write, so the file's frames are counted."""
         self._writer.release()
+        with _opencv_silenced():
+            undecoded = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
+            kept = sum(1 for _ in iter(undecoded.grab, False))
+            undecoded.release()
+        if kept < self._written:
+            raise FileError(self.path, f"holds only {kept} of {self._written} frames; the disk may be full")
+
+
+@contextmanager
+def _opencv_silenced() -> Iterator[None]:
+    module: Any = getattr(cv2.utils, "logging", cv2)  # before OpenCV 4.13, the log's functions are at the top level
+    level = module.setLogLevel(0)
+    try:
+        yield
+    finally:
+        module.setLogLevel(level)
 
 
 @contextmanager
