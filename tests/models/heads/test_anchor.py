@@ -1,5 +1,9 @@
+import re
+from itertools import product
 from math import e, log
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -70,6 +74,47 @@ def test_only_owned_anchors_are_used_and_a_shared_one_trains_both_scales():
 def test_of_two_boxes_for_one_predictor_the_better_fit_wins():
     targets = kept(assign(labels([(0, 0, 26, 26, 0), (0, 0, 31, 31, 1)], [(0, 0, 26, 26, 0)]), anchor_spec().scales))
     assert (targets.image.tolist(), targets.label.tolist()) == ([0, 1], [1, 0])
+
+
+@pytest.fixture(scope="module")
+def assign_in_the_manual():
+    page, names = (Path(__file__).parents[3] / "docs/yolov3.md").read_text("utf-8"), {}
+    (code,) = [code for code in re.findall(r"```python\n(.*?)```", page, re.S) if "def assign" in code]
+    exec(code, names)
+    return names["assign"]
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        open_model(ModelChoice("yolov3", size="160x96")).spec,
+        anchor_spec(size=(96, 64), masks=((2, 3), (1, 2))),
+        region_spec(size=(96, 64)),
+    ],
+    ids=["yolov3", "a shared anchor", "v2"],
+)
+def test_the_plain_loops_in_the_manual_give_the_same_targets(assign_in_the_manual, spec):
+    rng = np.random.default_rng(0)
+    centres = rng.integers(0, np.add(spec.size, 1), (3, 200, 2))  # whole pixels, so some are on the edges of cells
+    halves = np.round(np.exp(rng.uniform(0, 5, (3, 200, 2))) * 16) / 16
+    scenes = np.concatenate([centres - halves, centres + halves], -1).tolist()
+    predictors = [
+        (index, *place)
+        for index, scale in enumerate(spec.scales)
+        for place in product(range(scale.rows), range(scale.columns), range(scale.boxes))
+    ]
+    targets = kept(assign(labels(*([(*box, 0) for box in scene] for scene in scenes)), spec.scales))
+    found = {
+        (image, predictors[row]): (label, pytest.approx(offset, abs=1e-5), pytest.approx(log_ratio, abs=1e-5))
+        for image, label, row, offset, log_ratio, _ in zip(*(column.tolist() for column in targets), strict=True)
+    }
+    expected = {
+        (image, predictor): target
+        for image, scene in enumerate(scenes)
+        for predictor, target in assign_in_the_manual(scene, spec.scales).items()
+    }
+    assert found == expected
+    assert len({(image, label) for (image, _), (label, *_) in found.items()}) < 600  # some labels had to compete
 
 
 def test_a_thousand_objects_all_get_targets():

@@ -67,27 +67,26 @@ class Targets(NamedTuple):
 
 def assign(labels: Labels, scales: list[Scale]) -> Targets:
     """Give each label to the anchor most like it in shape, in the cell that holds its centre."""
-    table, predictors = [], 0
-    for scale in scales:
-        for slot, anchor in enumerate(scale.anchors):
-            table.append((anchor, scale.stride, (scale.columns, scale.rows), (predictors + slot, scale.boxes)))
-        predictors += scale.rows * scale.columns * scale.boxes
-    anchors, stride, grid, layout = geometry.constant(tuple(table), labels.boxes.device).unbind(1)  # each [A, 2]
-    first_row, in_a_cell = layout.long().unbind(1)
-
     image, label = labels.wanted
     centre, size = geometry.centre_and_size(labels.boxes[image, label, None])  # each [labels, 1, 2]
-    overlap = size.minimum(anchors).prod(-1)
+    anchors = geometry.constant(tuple(anchor for scale in scales for anchor in scale.anchors), size.device)  # [A, 2]
+    overlap = size.minimum(anchors).prod(-1)  # of a label and an anchor that have the same centre
     shape_iou, best = (overlap / (size.prod(-1) + anchors.prod(-1) - overlap)).max(1, keepdim=True)
-    # Anchors are compared by value, because two scales' masks may hold the same one.
-    wants = (anchors[best] == anchors).all(-1)  # [labels, A]
-    cell, offset = geometry.locate(centre, stride, grid)
-    row = first_row + (cell[..., 1] * grid[:, 0].long() + cell[..., 0]) * in_a_cell
+    wants = (anchors[best] == anchors).all(-1)  # [labels, A]; by value, because two scales may share an anchor
+
+    # Predictors are numbered by scale, then by cell, then by anchor.
+    rows, offsets, predictors = [], [], 0
+    for scale in scales:
+        cell, offset = geometry.locate(centre, scale.stride, (scale.columns, scale.rows))
+        first_in_cell = predictors + (cell[..., 1] * scale.columns + cell[..., 0]) * scale.boxes
+        rows.append(first_in_cell + torch.arange(scale.boxes, device=size.device))
+        offsets.append(offset.expand(-1, scale.boxes, -1))
+        predictors += scale.rows * scale.columns * scale.boxes
+    image, label, row = torch.broadcast_tensors(image[:, None], label[:, None], torch.cat(rows, 1))  # each [labels, A]
 
     # A predictor can learn one box. Of two that want it, the one more like its anchor wins.
-    image, label = (each[:, None].expand_as(row) for each in (image, label))
     wins = geometry.first_of_each((image * predictors + row).flatten(), (wants * shape_iou).flatten())
-    columns = image, label, row, offset, (size / anchors).log(), wants & wins.view_as(wants)
+    columns = image, label, row, torch.cat(offsets, 1), (size / anchors).log(), wants & wins.view_as(wants)
     return Targets(*(column.flatten(0, 1) for column in columns))
 
 
@@ -102,7 +101,7 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
 
     def decode(self, raw: list[Tensor]) -> tuple[Tensor, Tensor]:
         offset, log_ratio, objectness, classes = self._split(raw)
-        boxes = self._predictors(self._scales(raw), offset.device).boxes(offset, log_ratio)
+        boxes = _predictors(self._scales(raw), offset.device).boxes(offset, log_ratio)
         return boxes, objectness.sigmoid()[..., None] * self.class_probabilities(classes)
 
     def loss(
@@ -110,7 +109,7 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
     ) -> dict[str, Tensor]:
         offset, log_ratio, objectness, classes = self._split(raw)
         scales = self._scales(raw)
-        predictors, targets = self._predictors(scales, offset.device), assign(labels, scales)
+        predictors, targets = _predictors(scales, offset.device), assign(labels, scales)
         chosen, kept = (targets.image, targets.row), targets.kept
 
         if settings.box_loss == "paper":
@@ -145,7 +144,7 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
 
     def taught(self, labels: Labels) -> DecodedTargets:
         targets = assign(labels, self.spec.scales)
-        chosen = self._predictors(self.spec.scales, labels.boxes.device).at(targets.row)
+        chosen = _predictors(self.spec.scales, labels.boxes.device).at(targets.row)
         cells = geometry.corners((chosen.cell + 0.5) * chosen.stride, chosen.stride)
         columns = targets.image, targets.label, chosen.boxes(targets.offset, targets.log_ratio), cells
         return DecodedTargets(*(column[targets.kept] for column in columns))
@@ -157,39 +156,40 @@ class AnchorHead(Head[list[Tensor], AnchorLoss]):
         return torch.tensor([0, 0, 0, 0, objectness] + [-math.log(max(1, classes - 1))] * classes).repeat(scale.boxes)
 
     def channel_roles(self, scale: Scale) -> list[tuple[Hashable, int | None]]:
-        roles: list[tuple[Hashable, int | None]] = []
-        for slot in range(scale.boxes):
-            roles += [((slot, value), None) for value in range(5)]
-            roles += [(slot, class_id) for class_id in range(len(self.spec.classes))]
-        return roles
+        in_a_slot = [(value, None) for value in range(5)] + [("class", at) for at in range(len(self.spec.classes))]
+        return [((slot, place), class_id) for slot in range(scale.boxes) for place, class_id in in_a_slot]
 
     def _scales(self, raw: list[Tensor]) -> list[Scale]:
         """The spec's scales at the size of this output, since the network takes any multiple of its stride."""
         return [s._replace(rows=x.shape[2], columns=x.shape[3]) for s, x in zip(self.spec.scales, raw, strict=True)]
-
-    def _predictors(self, scales: list[Scale], device: torch.device) -> Predictors:
-        parts = []
-        for scale in scales:
-            cell = geometry.cells_of(scale.rows, scale.columns, device)[:, None]
-            stride, anchors = geometry.constant(scale.stride, device), geometry.constant(scale.anchors, device)
-            fields = torch.broadcast_tensors(cell, stride, anchors)
-            parts.append([field.reshape(-1, 2) for field in fields])
-        return Predictors(*map(torch.cat, zip(*parts, strict=True)))
 
     def _split(self, raw: list[Tensor]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Offsets [B, N, 2], log ratios [B, N, 2], objectness logits [B, N] and class logits [B, N, C]."""
         parts, classes = [], len(self.spec.classes)
         for scale, x in zip(self.spec.scales, raw, strict=True):
             rows = x.permute(0, 2, 3, 1).reshape(x.shape[0], -1, 5 + classes).float()
-            xy, log_ratio, objectness, class_logits = rows.split([2, 2, 1, classes], -1)
-            offset = xy.sigmoid()
-            if isinstance(scale.layer, Yolo):  # two later refinements, both off in v3
-                offset = (offset - 0.5) * scale.layer.scale_x_y + 0.5  # lets a centre reach its cell's edge
-                if scale.layer.new_coords:
-                    log_ratio = 2 * logsigmoid(log_ratio) + math.log(4)  # size = anchor · (2σ(t))²
-            parts.append((offset, log_ratio, objectness[..., 0], class_logits))
+            xy, wh, objectness, class_logits = rows.split([2, 2, 1, classes], -1)
+            parts.append((*_later_versions(scale, xy.sigmoid(), wh), objectness[..., 0], class_logits))
         offset, log_ratio, objectness, class_logits = (torch.cat(part, 1) for part in zip(*parts, strict=True))
         return offset, log_ratio, objectness, class_logits
+
+
+def _predictors(scales: list[Scale], device: torch.device) -> Predictors:
+    parts = []
+    for scale in scales:
+        cell = geometry.cells_of(scale.rows, scale.columns, device)[:, None]
+        stride, anchors = geometry.constant(scale.stride, device), geometry.constant(scale.anchors, device)
+        parts.append([field.reshape(-1, 2) for field in torch.broadcast_tensors(cell, stride, anchors)])
+    return Predictors(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def _later_versions(scale: Scale, offset: Tensor, log_ratio: Tensor) -> tuple[Tensor, Tensor]:
+    """What v4 and v7 add to the decoding. With v3's settings, nothing changes."""
+    if isinstance(scale.layer, Yolo):
+        offset = (offset - 0.5) * scale.layer.scale_x_y + 0.5  # v4 lets a centre reach its cell's edge
+        if scale.layer.new_coords:
+            log_ratio = 2 * logsigmoid(log_ratio) + math.log(4)  # v7 bounds the size: anchor · (2σ(t))²
+    return offset, log_ratio
 
 
 def _best_iou(predicted: Tensor, labels: Labels) -> Tensor:

@@ -155,11 +155,10 @@ class DenseHead(Head[Tensor, DenseLoss]):
     def _lattice(self, labels: Labels) -> Tensor:
         """[labels, K]: all the cells in a small label, and an even sample of those in a large one."""
         scale, device = self.spec.scales[0], labels.boxes.device
-        stride, grid = geometry.constant(scale.stride, device), geometry.constant((scale.columns, scale.rows), device)
         middle, size = geometry.centre_and_size(labels.boxes[*labels.wanted, None])
-        spacing = (size / _LATTICE).maximum(stride)
+        spacing = (size / _LATTICE).clamp(min=self.stride)
         steps = geometry.cells_of(_LATTICE, _LATTICE, device) - _LATTICE // 2
-        cell, _ = geometry.locate(middle + steps * spacing, stride, grid)
+        cell, _ = geometry.locate(middle + steps * spacing, scale.stride, (scale.columns, scale.rows))
         return cell[..., 1] * scale.columns + cell[..., 0]
 
     def _predict(self, raw: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:

@@ -51,10 +51,10 @@ def cells_of(rows: int, columns: int, device: torch.device) -> Tensor:
     return torch.stack([x, y], -1).reshape(-1, 2).float()
 
 
-def locate(centre: Tensor, stride: Tensor, grid: Tensor) -> tuple[Tensor, Tensor]:
+def locate(centre: Tensor, stride: tuple[float, float], grid: tuple[int, int]) -> tuple[Tensor, Tensor]:
     """The cell that holds each centre, and the offset in it from 0 to 1. The image's far edge is in the last cell."""
-    position = centre / stride
-    cell = position.floor().clamp(min=0).minimum(grid - 1)
+    position = centre / constant(stride, centre.device)
+    cell = position.floor().clamp(min=0).minimum(constant(grid, centre.device) - 1)
     return cell.long(), position - cell
 
 

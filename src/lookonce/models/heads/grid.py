@@ -46,10 +46,9 @@ def assign(labels: Labels, side: int, image_size: tuple[int, int]) -> Targets:
     """Give each label to the cell that holds its centre. A cell has one class, so it keeps only its largest box."""
     image, label = labels.wanted
     centre, size = geometry.centre_and_size(labels.boxes[image, label])
-    extent = geometry.constant(image_size, size.device)
-    cell, offset = geometry.locate(centre, extent / side, geometry.constant(side, size.device))
+    cell, offset = geometry.locate(centre, (image_size[0] / side, image_size[1] / side), (side, side))
     kept = geometry.first_of_each((image * side + cell[:, 1]) * side + cell[:, 0], size.prod(-1))
-    return Targets(image, label, cell, offset, size / extent, kept)
+    return Targets(image, label, cell, offset, size / geometry.constant(image_size, size.device), kept)
 
 
 class GridHead(Head[Tensor, GridLoss]):
