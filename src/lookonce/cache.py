@@ -1,9 +1,12 @@
 """Slow results, kept on disk under a digest of all that decides them. Any can be deleted at any time."""
 
+import ast
+import hashlib
 import os
 import shutil
 import zlib
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +14,7 @@ import platformdirs
 from lookonce.files import replacing
 
 _KEEP_FREE = 2 << 30  # bytes of the disk that a cache never takes
+_PACKAGE = Path(__file__).parent
 
 
 class DiskCache:
@@ -58,3 +62,21 @@ class DiskCache:
                 if used + size <= 0.9 * limit:
                     break
         return limit - used
+
+
+@cache
+def code_digest(*patterns: str) -> bytes:
+    """A digest of the package's files that match these globs. Comments, docstrings and layout do not count."""
+    sources = [path.read_bytes() for pattern in patterns for path in sorted(_PACKAGE.glob(pattern))]
+    # Parsing takes a tenth of a second, so the result is itself cached under a digest of the files' bytes.
+    parsed, key = DiskCache("code", 1 << 20), hashlib.sha256(b"\0".join(sources)).hexdigest()
+    if not (digest := parsed.fetch(key)):
+        trees = [ast.dump(_WithoutDocstrings().visit(ast.parse(source))) for source in sources]
+        digest = hashlib.sha256("".join(trees).encode()).digest()
+        parsed.store(key, memoryview(digest))
+    return digest
+
+
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) else node

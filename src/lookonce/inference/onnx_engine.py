@@ -12,7 +12,7 @@ from lookonce.errors import FileError, LookonceError
 from lookonce.images import Pixels
 from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.exported import Exported, as_images
-from lookonce.inference.graphs import CachedGraph, trace
+from lookonce.inference.graphs import graph_cache, graph_key, trace
 
 
 class OnnxEngine(Engine):
@@ -23,11 +23,11 @@ class OnnxEngine(Engine):
         self._sessions: dict[bool, Any] = {}
         self._lock = threading.Lock()
         if isinstance(source, Checkpoint):
-            cached = CachedGraph.of(source, "onnx")
-            self._graph = cached.fetch()
-            if self._graph is None:
-                self._graph = trace(source)
-                cached.store(self._graph)
+            key = graph_key(source, "onnx")
+            if not (graph := graph_cache().fetch(key)):
+                graph = trace(source)
+                graph_cache().store(key, memoryview(graph))
+            self._graph = graph
             self._session(busy=False)
             return
         if not source.is_onnx:

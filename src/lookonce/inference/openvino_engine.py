@@ -15,7 +15,7 @@ from lookonce.errors import FileError
 from lookonce.images import Pixels
 from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.exported import Exported
-from lookonce.inference.graphs import CachedGraph, trace
+from lookonce.inference.graphs import graph_cache, graph_key, trace
 from lookonce.openvino_core import CORE
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
@@ -32,7 +32,7 @@ class OpenVinoEngine(Engine):
         if self._exported is not None:
             self.batch, self.any_size = self._exported.batch, False
         processor = CORE.get_property("CPU", "FULL_DEVICE_NAME")
-        self._cached = CachedGraph.of(source, "openvino", openvino.get_version(), processor, self._precision)
+        self._key = graph_key(source, "openvino", openvino.get_version(), processor, self._precision)
         self._compiled = {False: self._from_cache(busy=False) or self._compile(source)}
         self._idle: dict[bool, SimpleQueue[Any]] = {False: SimpleQueue(), True: SimpleQueue()}
         self._lock = threading.Lock()
@@ -75,14 +75,14 @@ class OpenVinoEngine(Engine):
 
     def _from_cache(self, busy: bool) -> Any:
         with suppress(RuntimeError):  # an entry that this processor cannot run is rebuilt
-            if blob := self._cached.fetch():
+            if blob := graph_cache().fetch(self._key):
                 return CORE.import_model(blob, "CPU", self._settings(busy))
         return None
 
     def _compile(self, source: Checkpoint | Exported) -> Any:
         graph = self._read_export(source) if isinstance(source, Exported) else CORE.read_model(trace(source))
         compiled = CORE.compile_model(graph, "CPU", self._settings(busy=False))
-        self._cached.store(compiled.export_model().getbuffer())
+        graph_cache().store(self._key, compiled.export_model().getbuffer())
         return compiled
 
     def _read_export(self, exported: Exported) -> Any:

@@ -5,7 +5,7 @@ weights file before any memory is taken. A layer reads the one before it; `sourc
 """
 
 from lookonce.layers.beyond_darknet import Attention, Centre, Dinov2, Picture, PixelShuffle
-from lookonce.layers.hidden import (
+from lookonce.layers.darknet import (
     AvgPool,
     Connected,
     Conv,

@@ -64,10 +64,8 @@ def build(layer: Layer, x: Shape) -> nn.Module:
             return nn.PixelShuffle(2)
         case layers.Centre():
             return Centre()
-        case layers.Picture():
-            return nn.Identity()
-        case layers.Dense() | layers.Detection() | layers.Region() | layers.Yolo():
-            return nn.Identity()  # the head interprets these outputs
+        case layers.Picture() | layers.Output():
+            return nn.Identity()  # these only mark a map: the input, or an output for the head to interpret
 
 
 def _unit(layer: layers.Conv | layers.Connected, **parts: nn.Module) -> nn.Sequential:

@@ -49,9 +49,8 @@ class Model(nn.Module):
     def fused(self) -> Self:
         """For prediction only: each batch norm is folded into the convolution before it."""
         for unit in self.eval().layers:
-            if isinstance(conv := getattr(unit, "conv", None), nn.Conv2d) and isinstance(
-                norm := getattr(unit, "norm", None), nn.BatchNorm2d
-            ):
+            conv, norm = getattr(unit, "conv", None), getattr(unit, "norm", None)
+            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 unit.conv, unit.norm = nn.utils.fuse_conv_bn_eval(conv, norm), nn.Identity()
         return self
 

@@ -1,4 +1,4 @@
-"""The layers that transform maps. They mean what they mean in Darknet."""
+"""Darknet's layers, apart from those that mark its outputs. They mean what they mean in Darknet."""
 
 from collections.abc import Sequence
 from typing import Annotated
