@@ -163,6 +163,18 @@ def test_float16_scales_its_loss_and_learns(small_cfg, optimizer):
     assert totals[-1] < 0.7 * totals[0]
 
 
+@pytest.mark.parametrize("overflow", [torch.inf, torch.nan])
+@pytest.mark.parametrize("where", ["layers.0.conv.weight", "layers.0.norm.bias"], ids=["muon", "adam"])
+def test_an_overflow_under_one_optimiser_skips_the_step_of_both(small_cfg, overflow, where):
+    model = Model(open_model(ModelChoice(small_cfg, size=32)).spec)
+    learner = Learner(model, model.head.loss_settings({}), Recipe(optimizer="muon"), choose_hardware("cpu", "float16"))
+    learner._scaler = torch.amp.GradScaler("cpu", init_scale=1.0)
+    model.get_parameter(where).register_hook(lambda gradient: gradient + overflow)
+    before = [weight.clone() for weight in model.parameters()]
+    learner.step(Batch(torch.randint(0, 256, (2, 32, 32, 3), dtype=torch.uint8), labels([(4, 4, 20, 14, 0)], [])), 1)
+    assert all(map(torch.equal, before, model.parameters()))
+
+
 @pytest.mark.cuda
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.name)
 def test_a_step_never_waits_for_the_gpu(spec):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 from msgspec import structs
 
 from lookonce import pretrained
@@ -16,7 +17,7 @@ from lookonce.darknet.weights import read_weights
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike, sha256
 from lookonce.layers import Yolo
-from lookonce.names import numbered, read_names
+from lookonce.names import read_names
 from lookonce.networks import BUILT_IN
 from lookonce.spec import ModelSpec, Nms, ResizeRule
 
@@ -168,9 +169,13 @@ def _shipped(name: str, weights: Path | None) -> Checkpoint:
 
 def _without_classes(spec: ModelSpec, trained: Checkpoint) -> Checkpoint:
     """`spec` with the trained weights, less the probe, so that it counts as knowing no classes."""
-    probes = tuple(f"layers.{feed}." for feed in spec.scales[0].feeds[1:])
-    tensors = {name: array for name, array in trained.tensors.items() if not name.startswith(probes)}
-    return Checkpoint(replace(spec, trained_on=()).with_classes(numbered(len(trained.spec.classes))), tensors)
+    (scale,), tensors = spec.scales, dict(trained.tensors)
+    for name in trained.tensors:
+        if (layer := int(name.split(".")[1])) in scale.feeds[1:]:
+            del tensors[name]
+        elif layer in scale.feeds:  # the rows for boxes and objectness come first
+            tensors[name] = np.resize(tensors[name], spec.tensors[name])
+    return Checkpoint(replace(spec, trained_on=trained.spec.trained_on), tensors)
 
 
 def _mind_the_mask(spec: ModelSpec, cfg: Path | None, weights: Path) -> ModelSpec:

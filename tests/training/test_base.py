@@ -40,6 +40,7 @@ def computed(monkeypatch):
     monkeypatch.setenv("LOOKONCE_CACHE", "cache")
     calls, compute = [], FeatureCache._compute
     monkeypatch.setattr(FeatureCache, "_compute", lambda *arguments: calls.append(1) or compute(*arguments))
+    monkeypatch.setattr(FeatureCache, "seconds_a_picture", lambda _: 0.0)
     return calls
 
 
@@ -49,6 +50,11 @@ def test_the_default_model_learns_from_twenty_pictures_and_needs_no_cache(run, t
     assert lookonce.evaluate(lookonce.load(run.model, engine=engine), twenty).ap == pytest.approx(
         run.scores.ap, abs=0.04
     )
+
+
+def test_fine_tuning_keeps_the_checkpoints_size(run, twenty):
+    tuned = lookonce.train(twenty, run.model, epochs=1, progress=False)
+    assert read_checkpoint(tuned.model).spec.size == (128, 128)
 
 
 def test_the_backbone_stays_frozen(run):
@@ -93,7 +99,7 @@ def test_batches_are_the_same_from_memory_and_from_disk_and_crops_keep_their_lab
     samples, results = lookonce.load_dataset(twenty).splits["train"][:4], []
     for budget in (1e9, 0):
         views = Views(model, samples, choose_hardware(), None, budget)
-        views.prepare((samples, []), math.inf, None, None, lambda _: None)
+        views.prepare(samples, math.inf, None, None, lambda _: None)
         with ThreadPoolExecutor(2) as pool:
             results.append(list(islice(views.batches(0, 4, 0, pool), 3)))
     assert len(computed) == 4
@@ -110,7 +116,7 @@ def test_a_deadline_cuts_the_views_short(run, twenty, computed):
     views = Views(
         Model.from_checkpoint(read_checkpoint(run.model)), samples["train"], choose_hardware(), Augmentation(), 1e9
     )
-    assert len(views.prepare((samples["val"], []), 0.0, None, None, lambda _: None)[0]) == 8
+    assert len(views.prepare(samples["val"], 0.0, None, None, lambda _: None)) == 8
     assert len(computed) == 16
 
 

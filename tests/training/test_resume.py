@@ -1,6 +1,9 @@
 import errno
 import os
+import shutil
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -115,6 +118,25 @@ def test_what_defines_a_run_cannot_change(train, small_cfg, shapes):
     with pytest.raises(LookonceError, match="not those of the run"):
         lookonce.train(shapes, resume=True, epochs=2)
     assert Path("runs/train/last.safetensors").read_bytes() == before
+
+
+@pytest.mark.parametrize("more_epochs", [0, 1])
+def test_corrected_validation_labels_are_scored_afresh(trained, shapes, more_epochs):
+    data, run = shutil.copytree(shapes, "data"), shutil.copytree(trained.folder, "run")
+    for label in Path("data/labels/val").iterdir():
+        label.write_text(label.read_text().replace("\n1 ", "\n0 ").replace("\n2 ", "\n1 "))
+    resumed = lookonce.train(data, out=run, resume=True, epochs=60 + more_epochs, progress=False)
+    assert resumed.scores.ap < trained.scores.ap - 0.1
+    assert resumed.scores.ap == pytest.approx(lookonce.evaluate(resumed.model, data).ap, abs=0.02)
+
+
+def test_two_runs_cannot_share_a_folder(train, few, small_cfg, at_step):
+    command, second = [sys.executable, "-m", "lookonce", "train", few, "--resume", "--out", "run"], []
+    at_step(3, lambda: second.append(subprocess.run(command, capture_output=True, text=True)))
+    train(small_cfg, epochs=2, out="run")
+    assert second[0].returncode == 2
+    assert "still training" in second[0].stderr
+    assert train(epochs=4, out="run", resume=True).steps == 10
 
 
 def test_resuming_nothing_starts_a_run(train, small_cfg, caplog):

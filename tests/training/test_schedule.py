@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from lookonce.training.schedule import Position, Schedule, lr_factor
+from lookonce.training.schedule import FinalScoring, Position, Schedule, lr_factor
 
 
 @pytest.mark.parametrize("steps", [30, 300, 30_000])
@@ -22,7 +22,7 @@ def test_a_time_budget_is_used_and_kept(step_seconds, validation_seconds, start)
         assert plan.progress >= start.by_time
         if plan.validation_due:
             validations += 1
-            plan.validated()
+            plan.validated(0)
             plan.saved(now := now + validation_seconds)
     assert 93 < now < 100
     assert 2 <= validations <= max(2, 10 / validation_seconds)
@@ -35,11 +35,16 @@ def test_a_run_by_epochs_validates_at_its_end_and_saves_between():
         plan.stepped(8, now := 70 * (plan.step + 1))
         if plan.validation_due:
             validated.append(plan.step)
-            plan.validated()
+            plan.validated(0)
         if plan.save_due:
             saved.append(plan.step)
             plan.saved(now)
     assert (validated[0], validated[-1], saved[:2]) == (3, 25, [2, 4])
+
+
+@pytest.mark.parametrize(("pictures", "kept"), [(10, 0), (130, 12), (10_000, 5)])
+def test_time_is_kept_for_a_whole_split_unless_it_is_too_large(pictures, kept):
+    assert FinalScoring(pictures, 0, 0.05).seconds(10, 0.5, budget=100) == pytest.approx(kept)
 
 
 def test_a_slow_first_step_does_not_end_a_run():
@@ -55,6 +60,6 @@ def test_a_large_validation_split_is_scored_less_often(scored, validations):
     while schedule.progress < 1:
         schedule.stepped(1, 0)
         if schedule.validation_due:
-            schedule.validated()
+            schedule.validated(scored)
             count += 1
     assert count == validations

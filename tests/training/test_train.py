@@ -1,4 +1,6 @@
 import csv
+import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,8 @@ import lookonce
 from lookonce.checkpoint import read_checkpoint
 from lookonce.errors import LookonceError
 from lookonce.training.learner import Learner
+from lookonce.training.schedule import Schedule
+from lookonce.training.validation import Scorer
 from tests.samples import write
 
 
@@ -42,6 +46,45 @@ def test_the_loss_falls(train, options):
     first, *_, last = history(train(epochs=5, **options))
     terms = first.keys() - {"seconds", "step", "epoch", "ap", "ap50"}
     assert sum(last[name] for name in terms) < 0.8 * sum(first[name] for name in terms)
+
+
+@pytest.fixture
+def chosen_on_eight(monkeypatch):
+    """Only 8 of the validation pictures choose the checkpoint."""
+    monkeypatch.setattr(Schedule, "validation_seconds", 0)
+
+
+def test_the_final_score_covers_the_whole_split(train, trained, shapes, chosen_on_eight):
+    run = train(trained.model, epochs=1, precision="float32")
+    whole = lookonce.evaluate(lookonce.load(run.model, precision="float32"), shapes)
+    assert (run.scores.images, run.scores.total_images) == (16, None)
+    assert run.scores.ap == pytest.approx(whole.ap, abs=1e-3)
+    assert run.scores.ap != pytest.approx(max(row["ap"] for row in history(run)), abs=1e-3)
+    assert json.loads((run.folder / "report.json").read_text())["ap"] == run.scores.ap
+
+
+def test_a_split_that_is_too_large_is_sampled_afresh(cli, shapes, small_cfg, monkeypatch):
+    def hurried(self, model, samples, seconds):
+        results, unreached = detect(self, model, samples, 0)
+        passes.append({sample.image for sample, _ in results})
+        return results, unreached
+
+    detect, passes = Scorer.detect, []
+    monkeypatch.setattr(Scorer, "detect", hurried)
+    result = cli("train", shapes, "--model", small_cfg, "--epochs", 1, "--train-split", "val", "--val-split", "train")
+    assert "8 of 96 pictures" in result.out
+    assert "8 of 96" in Path("runs/train/report.html").read_text()
+    assert len(passes[1] - passes[0]) == 8
+
+
+@pytest.mark.parametrize("model", ["nano", "base", "yolov3-tiny"])
+def test_names_are_given_to_numbered_classes(shapes, backbone, model):
+    data = shutil.copytree(shapes, "data", ignore=shutil.ignore_patterns("data.yaml", "00[1-9]*"))
+    options = {"epochs": 1, "size": 64, "progress": False}
+    run = lookonce.train(data, model, names=write("four.names", "a\nb\nc\nunused"), **options)
+    assert read_checkpoint(run.model).spec.classes == ("a", "b", "c", "unused")
+    with pytest.raises(LookonceError, match="2 names"):
+        lookonce.train(data, model, names=write("two.names", "a\nb"), **options)
 
 
 def test_a_seed_repeats_a_run(train):

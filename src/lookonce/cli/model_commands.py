@@ -36,7 +36,10 @@ def train(
     optimizer: Annotated[
         str | None, Option(help="adamw, adam, sgd or muon.", show_default="muon for base and nano, else adamw")
     ] = None,
-    augment: Annotated[bool | None, Option(help="Flip, zoom, shift and recolour.", show_default="augment")] = None,
+    augment: Annotated[bool | None, Option(help="Mirror, zoom, shift and recolour.", show_default="augment")] = None,
+    mirror: Annotated[
+        bool | None, Option(help="Mirror pictures.", show_default="unless a class has a left and a right")
+    ] = None,
     train_split: options.Split = None,
     val_split: Annotated[str | None, Option(help="The split to score on.", show_default="val, or 15% held out")] = None,
     include_unlabelled: options.IncludeUnlabelled = False,

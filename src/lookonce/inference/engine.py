@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from lookonce.boxes import Floats, Ints
 from lookonce.images import Pixels
+from lookonce.machine import usable_cores
 
-CORES = cv2.getNumberOfCPUs()  # that this process may use, also in a container
+CORES = usable_cores()
 MAX_SIDE_BY_SIDE = 8  # pictures in the network at once on a CPU; each takes memory for its activations
 
 

@@ -16,6 +16,7 @@ from lookonce.images import Pixels
 from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.exported import Exported
 from lookonce.inference.graphs import graph_cache, graph_key, trace
+from lookonce.machine import allowed_processors
 from lookonce.openvino_core import CORE
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
@@ -70,6 +71,8 @@ class OpenVinoEngine(Engine):
             # OpenVINO keeps what follows the last convolution in float32, so box arithmetic is never in bfloat16.
             "INFERENCE_PRECISION_HINT": _PRECISIONS[self._precision],
             "NUM_STREAMS": str(min(CORES, MAX_SIDE_BY_SIDE) if busy else 1),
+            # OpenVINO does not see a container's quota. With 0 it chooses by itself.
+            "INFERENCE_NUM_THREADS": CORES if len(allowed_processors()) > CORES else 0,
             "ENABLE_CPU_PINNING": False,  # the cores also decode pictures
         }
 

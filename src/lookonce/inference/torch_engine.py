@@ -1,6 +1,8 @@
 """Prediction in PyTorch, on any of its devices."""
 
+import weakref
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Self
 
 import numpy as np
@@ -14,6 +16,7 @@ from lookonce.images import Pixels
 from lookonce.inference.engine import Candidates, Engine
 from lookonce.models.hardware import Hardware, choose_hardware
 from lookonce.models.model import Model, Predictor
+from lookonce.models.threads import sharing_the_processor, thread_count
 
 _DEVICE_BATCH, _DEVICE_BATCH_VALUES = 32, 400_000_000  # pictures in a call, and their activations in all
 
@@ -33,7 +36,13 @@ class TorchEngine(Engine):
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, device: str | None, precision: str | None) -> Self:
-        return cls(Model.from_checkpoint(checkpoint).fused(), choose_hardware(device, precision))
+        engine = cls(Model.from_checkpoint(checkpoint).fused(), choose_hardware(device, precision))
+        if engine._hardware.device.type == "cpu":
+            torch.set_num_threads(thread_count())
+            for_its_lifetime = ExitStack()
+            for_its_lifetime.enter_context(sharing_the_processor())
+            weakref.finalize(engine, for_its_lifetime.close)
+        return engine
 
     def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:
         with self._hardware.exclusive():

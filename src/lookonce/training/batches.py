@@ -31,8 +31,6 @@ log = logging.getLogger(__name__)
 
 _MEMORY_SHARE = 0.25  # of what is free when training starts
 
-Splits = tuple[list[Sample], list[Sample]]  # validation and test pictures
-
 
 class Batch(NamedTuple):
     pixels: Tensor  # uint8 [B, H, W, channels]
@@ -72,12 +70,19 @@ class Feed(Protocol):
     """Where a run's batches come from."""
 
     store: PictureStore
+    limits: Augmentation | None
     features: FeatureCache | None
     views: int | None
+    backbone_seconds: float  # that a picture took, if features are cached
 
     def prepare(
-        self, scored: Splits, seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
-    ) -> Splits:
+        self,
+        scored: list[Sample],
+        seconds: float,
+        epochs: int | None,
+        views: int | None,
+        report: Callable[[float], None],
+    ) -> list[Sample]:
         """Do what must precede a run of that length, and return those of the pictures to score that are ready.
 
         A resumed run gives the `views` that it had.
@@ -94,6 +99,7 @@ class Pictures:
 
     features: FeatureCache | None = None
     views: int | None = None
+    backbone_seconds = 0.0
 
     def __init__(
         self,
@@ -106,14 +112,19 @@ class Pictures:
         teacher: Teacher | None = None,
     ) -> None:
         self.store, self._teacher = PictureStore(model.spec, _MEMORY_SHARE * memory), teacher
-        self._samples, self._limits, self._team = samples, limits, team
+        self._samples, self.limits, self._team = samples, limits, team
         self._hints: dict[Sample, Hints] = {}
         self._no_hints = NO_HINTS if teacher and teacher.hinted_layer else None
         self._ahead = 0 if hardware.device.type == "cpu" else torch.get_num_threads()  # batches
 
     def prepare(
-        self, scored: Splits, seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
-    ) -> Splits:
+        self,
+        scored: list[Sample],
+        seconds: float,
+        epochs: int | None,
+        views: int | None,
+        report: Callable[[float], None],
+    ) -> list[Sample]:
         if self._teacher is not None:
             labelled, self._hints, self.views = self._teacher.teach(self._samples, seconds, views, self._team, report)
             self._samples = self._samples + labelled
@@ -139,7 +150,7 @@ class Pictures:
         def for_tile(tile: int) -> Example:
             return self._picture(draw + (tile and int(rng.integers(len(self._samples)))), seed)
 
-        return example(for_tile, self._limits, rng)
+        return example(for_tile, self.limits, rng)
 
     def _picture(self, draw: int, seed: int) -> Example:
         for later in range(2 * len(self._samples)):  # a picture that cannot be decoded gives way to the next

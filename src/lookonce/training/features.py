@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from lookonce.images import Pixels
 from lookonce.models import dinov2
 from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model, as_input
+from lookonce.models.threads import using_threads
 
 Features = NDArray[np.int8]  # [rows, columns, channels], in steps of dinov2.FEATURE_STEP
 
@@ -29,7 +31,7 @@ class FeatureCache:
         self._backbone = copy.deepcopy(model.layers[0]).to(hardware.dtype)
         self._hardware = hardware
         channels, rows, columns = model.spec.shapes[1]
-        self._shape = rows, columns, channels
+        self._shape, self._input_shape = (rows, columns, channels), (*model.spec.size[::-1], model.spec.channels)
         self._digest = hashlib.sha256(repr((model.spec.layers[0], self._shape, hardware.dtype)).encode())
         self._digest.update(Path(dinov2.__file__).read_bytes())
         for tensor in model.layers[0].parameters():
@@ -64,6 +66,15 @@ class FeatureCache:
             self._kept[key] = features
         return features
 
+    def seconds_a_picture(self) -> float:
+        """What the backbone takes for a picture that is not cached."""
+        times = []
+        for _ in range(2):  # the first sets kernels up
+            start = time.monotonic()
+            self._compute(np.zeros(self._input_shape, np.uint8))
+            times.append(time.monotonic() - start)
+        return min(times)
+
     @torch.inference_mode()
     def _compute(self, pixels: Pixels) -> Features:
         image = as_input(torch.tensor(pixels[None], device=self._hardware.device), self._hardware.dtype)
@@ -75,10 +86,9 @@ class FeatureCache:
 def one_core_each() -> Iterator[ThreadPoolExecutor]:
     """A picture for each core is faster than all cores on each picture."""
     cores = torch.get_num_threads()
-    torch.set_num_threads(1)
-    pool = ThreadPoolExecutor(cores)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)
+    with using_threads(1):
+        pool = ThreadPoolExecutor(cores)
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)

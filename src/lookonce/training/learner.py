@@ -54,9 +54,7 @@ class Learner:
 
     def step(self, batch: Batch, lr_factor: float) -> None:
         self.backward(batch)
-        for optimizer in self._optimizers:
-            self._scaler.unscale_(optimizer)
-        torch.nn.utils.clip_grad_norm_(self._trained, _MAX_GRADIENT_NORM)
+        self._clip_gradients()
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = group["peak_lr"] * lr_factor
@@ -118,6 +116,12 @@ class Learner:
                 same_shape = value.shape == weight.shape
                 state.setdefault(int(index), {})[name] = torch.empty_like(weight).copy_(value) if same_shape else value
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+
+    def _clip_gradients(self) -> None:
+        """Gradients still hold float16's loss scale. If one overflowed, all become NaN and every optimiser skips."""
+        norm = torch.nn.utils.get_total_norm([weight.grad for weight in self._trained if weight.grad is not None])
+        norm = norm.where(norm.isfinite(), torch.nan) / self._scaler.scale(torch.ones_like(norm))
+        torch.nn.utils.clip_grads_with_norm_(self._trained, _MAX_GRADIENT_NORM, norm)
 
     def _update_average(self) -> None:
         if self.steps > self._averaged_at:

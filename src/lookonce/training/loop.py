@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from lookonce.errors import LookonceError
-from lookonce.evaluation.outcomes import Outcome, best_threshold
 from lookonce.interrupts import deferring_interrupt
 from lookonce.team import Team
 from lookonce.training.batches import Batch
@@ -23,13 +21,13 @@ class Loop:
     def __init__(
         self,
         learner: Learner,
-        validate: Validator,
+        validator: Validator,
         folder: RunFolder | None,
         display: Display,
         clock: Callable[[], float],
         team: Team,
     ) -> None:
-        self._learner, self._validate, self._folder = learner, validate, folder
+        self._learner, self._validator, self._folder = learner, validator, folder
         self._display, self._clock, self._team = display, clock, team
 
     def run(self, batches: Iterator[Batch], schedule: Schedule, progress: Progress, epoch: int) -> Progress:
@@ -56,23 +54,19 @@ class Loop:
         return progress
 
     def _score(self, schedule: Schedule, progress: Progress, epoch: int) -> Progress:
-        model = self._learner.checked_average()
-        scores, results = self._validate(model, schedule.validation_seconds)
-        if scores is None:
-            raise LookonceError("no validation picture with boxes can be decoded, so training cannot be scored")
-        schedule.validated()
+        scores = self._validator.validate(self._learner.checked_average(), schedule.validation_seconds)
+        schedule.validated(self._validator.count())
         row = {"seconds": self._clock(), "step": schedule.step, "epoch": schedule.pictures / epoch}
         row |= self._display.losses | {"ap": scores.ap, "ap50": scores.ap50}
         self._display.validated(row["seconds"], row["epoch"], scores)
         if self._folder is not None:
-            conf = best_threshold([Outcome.of(*result) for result in results])
-            self._folder.offer(replace(model.checkpoint(), spec=replace(model.spec, conf=conf)), scores)
             self._folder.chart(row)
         history = (*progress.history, {name: round(value, 5) for name, value in row.items()})
-        return replace(progress, history=history, scored=self._validate.count(), finished=schedule.progress >= 1)
+        return replace(progress, history=history, scored=self._validator.count(), finished=schedule.progress >= 1)
 
     def _save(self, progress: Progress) -> None:
         if self._folder is not None:
             average, state = self._learner.state()
-            self._folder.offer(average.checkpoint(), None)
+            if self._validator.best is None:  # a model that is not scored is better than none
+                self._folder.write_model(average.checkpoint(), None)
             self._folder.save(Saved(average.checkpoint(), state, progress))

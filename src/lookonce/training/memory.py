@@ -1,4 +1,4 @@
-"""How much memory training has, and keeping freed memory in the process.
+"""Keeping freed memory in the process.
 
 glibc returns every large block to the system when it is freed, so each step pays again for faulting in its
 activations: over a third of a yolov3-tiny step. Other C libraries are left as they are.
@@ -7,21 +7,10 @@ activations: over a third of a yolov3-tiny step. Other C libraries are left as t
 import ctypes
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-
-import psutil
+from contextlib import contextmanager
 
 # Parameters of mallopt(3).
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
-
-
-def free_memory() -> int:
-    """Bytes. In a container, the machine's own figure can be far more than this process may take."""
-    free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # there is no such file, or it says "max"
-        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - psutil.Process().memory_info().rss)
-    return free
 
 
 @contextmanager

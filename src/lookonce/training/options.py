@@ -28,6 +28,7 @@ class Options:
     lr: float | None = None
     optimizer: str | None = None
     augment: bool = True
+    mirror: bool | None = None
     train_split: str | None = None
     val_split: str | None = None
     include_unlabelled: bool = False

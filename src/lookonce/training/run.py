@@ -2,10 +2,13 @@
 
 import csv
 import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
+import filelock
 import msgspec
 
 from lookonce.catalogue import MODEL_FILE
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 LAST_FILE = "last.safetensors"
 HISTORY_FILE = "history.csv"
 OPTIONS_FILE = "options.json"
+_LOCK_FILE = ".lock"
 
 
 @dataclass(frozen=True)
@@ -92,26 +96,39 @@ def read_saved(folder: Path) -> Saved | None:
     return Saved(average, {name.removeprefix(RESUME_PREFIX): array for name, array in stored.tensors.items()}, progress)
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Only one process trains in a folder. The system frees the lock of one that is killed."""
+    try:
+        lock = filelock.FileLock(folder.resolve() / _LOCK_FILE, is_singleton=True).acquire(blocking=False)
+    except filelock.Timeout:
+        raise FileError(folder, "is in use by a run that is still training; wait for it, or stop it") from None
+    with lock:
+        yield
+
+
 class RunFolder:
-    def __init__(self, out: PathLike | None, options: bytes, resume: bool) -> None:
+    def __init__(self, out: PathLike | None, options: bytes, resume: bool, locks: ExitStack) -> None:
         self.path = results_folder(out, "train")
-        self.best: Scores | None = None
+        locks.enter_context(locked(self.path))
         if resume:
             remove_drafts(self.path)
-            if (self.path / MODEL_FILE).exists():
-                self.best = _read_scores(self.path / MODEL_FILE)
         else:
             check_free(self.path)
             (self.path / OPTIONS_FILE).touch(exist_ok=False)  # claims the folder against a run that starts beside us
         with replacing(self.path / OPTIONS_FILE, durable=True) as draft:
             draft.write_bytes(options)
 
-    def offer(self, checkpoint: Checkpoint, scores: Scores | None) -> None:
-        """Keep it as the run's model if it is the best so far. One that is not scored is only better than none."""
-        if self.best is None or (scores is not None and scores.ap >= self.best.ap):
-            metadata = spec_metadata(checkpoint.spec) | {"scores": msgspec.json.encode(scores).decode()}
-            write_tensors(checkpoint.tensors, metadata, self.path / MODEL_FILE)
-            self.best = scores
+    def read_model(self) -> Checkpoint | None:
+        """The best model so far, or None if none has been scored."""
+        if not (self.path / MODEL_FILE).exists():
+            return None
+        checkpoint, metadata = read_tensors(self.path / MODEL_FILE)
+        return None if metadata.get("scores", "null") == "null" else checkpoint
+
+    def write_model(self, checkpoint: Checkpoint, scores: Scores | None) -> None:
+        metadata = spec_metadata(checkpoint.spec) | {"scores": msgspec.json.encode(scores).decode()}
+        write_tensors(checkpoint.tensors, metadata, self.path / MODEL_FILE)
 
     def save(self, saved: Saved) -> None:
         tensors = saved.average.tensors | {RESUME_PREFIX + name: array for name, array in saved.learner.items()}
@@ -124,7 +141,9 @@ class RunFolder:
             return
         try:
             with replacing(self.path / HISTORY_FILE) as draft, draft.open("w", newline="") as file:
-                csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+                writer = csv.DictWriter(file, dict.fromkeys(name for row in rows for name in row))
+                writer.writeheader()
+                writer.writerows(rows)
         except PermissionError:  # a spreadsheet on Windows locks the file that it shows
             log.warning("%s is open in another program, and is not updated until that closes it.", HISTORY_FILE)
 
@@ -141,10 +160,3 @@ class RunFolder:
         """A run that saved nothing leaves its folder free for the next."""
         if not any((self.path / name).exists() for name in (MODEL_FILE, LAST_FILE)):
             (self.path / OPTIONS_FILE).unlink(missing_ok=True)
-
-
-def _read_scores(path: Path) -> Scores | None:
-    try:
-        return msgspec.json.decode(read_tensors(path)[1].get("scores", "null"), type=Scores | None)
-    except msgspec.MsgspecError as error:
-        raise FileError(path, f"is damaged: {error}") from None

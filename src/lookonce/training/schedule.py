@@ -9,6 +9,8 @@ _FINAL_LR = 0.02
 _VALIDATIONS = 10
 _VALIDATION_SHARE = 0.05  # of a time budget, for one validation and also, roughly, for all before the last
 _DRAWN_FOR_EACH_SCORED = 4  # without a time budget, at least, between validations
+_WHOLE_SPLIT_SHARE, _SAMPLE_SHARE = 0.2, 0.05  # of a time budget
+_MARGIN = 1.3  # on the time that is kept for finishing
 EXIT_SECONDS = 1.5
 SAVE_SECONDS = 120.0  # the most work that a killed run loses
 
@@ -31,6 +33,21 @@ class Position:
     training_seconds: float = 0.0  # the part of those from the first step on
 
 
+@dataclass(frozen=True)
+class FinalScoring:
+    """What is left to score after the last validation."""
+
+    validation: int = 0  # pictures in all
+    test: int = 0
+    backbone_seconds: float = 0.0  # for a picture whose features are not cached yet
+
+    def seconds(self, validated: int, validation_seconds: float, budget: float) -> float:
+        """The time to keep for it. A split that would take too much of the budget is only sampled."""
+        picture_seconds = validation_seconds / max(1, validated) + self.backbone_seconds
+        whole = (count * picture_seconds for count in (max(0, self.validation - validated), self.test))
+        return sum(each if each <= _WHOLE_SPLIT_SHARE * budget else _SAMPLE_SHARE * budget for each in whole)
+
+
 class Schedule:
     """Progress runs from 0 to 1 over `pictures`, or until `deadline` less the time that finishing takes.
 
@@ -43,11 +60,11 @@ class Schedule:
         deadline: float | None,
         now: float,
         start: Position,
-        passes: float = 1,
         scored: int = 0,
+        final: FinalScoring = FinalScoring(),
     ) -> None:
-        """Finishing takes as long as `passes` validations, each of `scored` pictures."""
-        self._passes, self._scored = passes, scored
+        """Each validation scores `scored` pictures."""
+        self._scored, self._final = scored, final
         self.step, self.pictures = start.step, start.pictures
         self._total, self._deadline, self._start = pictures, deadline, start
         self._began = self._now = self._saved = now
@@ -68,7 +85,7 @@ class Schedule:
     @property
     def validation_seconds(self) -> float:
         """How long the first validation may take. The pictures that it reached are the ones that later ones score."""
-        if self._deadline is None or self._finish_seconds is not None:
+        if self._deadline is None or self._finish_seconds is not None or self._start.validated_at:
             return math.inf
         return max(2.0, 2 * _VALIDATION_SHARE * (self._deadline - self._began))
 
@@ -93,7 +110,8 @@ class Schedule:
             self._began, self._step_seconds = now, 0.0
         self._tick(now)
 
-    def validated(self) -> None:
+    def validated(self, pictures: int) -> None:
+        self._scored = pictures
         self._validated_at, self._validating = self.progress, True
 
     def saved(self, now: float) -> None:
@@ -105,11 +123,8 @@ class Schedule:
     def _tick(self, now: float) -> None:
         self._now = now
         if self._deadline is not None:
-            end = (
-                self._deadline
-                - (self._passes + 0.3) * (self._finish_seconds or 0)
-                - 1.3 * self._step_seconds
-                - EXIT_SECONDS
-            )
+            finish = self._finish_seconds or 0
+            rest = self._final.seconds(self._scored, finish, self._deadline - self._start.seconds)
+            end = self._deadline - _MARGIN * (finish + self._step_seconds + rest) - EXIT_SECONDS
             share = (now - self._began) / (end - self._began) if now < end else 1
             self._by_time = max(self._by_time, 1 - (1 - share) * (1 - self._start.by_time))

@@ -17,6 +17,15 @@ log = logging.getLogger(__name__)
 _WORTHWHILE_GAIN = 0.03  # in mean best IoU
 
 
+def named(classes: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
+    """The data's classes, under the names of `--names` if the data has only numbers."""
+    if not names.is_numbered(classes):
+        return classes
+    if len(classes) > len(given):
+        raise LookonceError(f"--names has {len(given)} names, and the labels have classes up to {len(classes) - 1}")
+    return given
+
+
 def starting_spec(source: Checkpoint, classes: tuple[str, ...], samples: list[Sample]) -> ModelSpec:
     if names.is_numbered(classes) and len(classes) == len(source.spec.classes):
         classes = source.spec.classes

@@ -2,19 +2,24 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
+import cv2
 import torch
 
 from lookonce.data.dataset import Dataset
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
 from lookonce.interrupts import sigterm_as_interrupt
-from lookonce.models.hardware import choose_hardware
-from lookonce.team import join_team
+from lookonce.machine import usable_cores
+from lookonce.models.hardware import Hardware, choose_hardware
+from lookonce.models.threads import sharing_the_processor, thread_count, using_threads
+from lookonce.team import Team, join_team
 from lookonce.training.options import Options, given_options, resumed_options, run_to_resume, stored_options
-from lookonce.training.run import OPTIONS_FILE, Run, RunFolder, check_free, holds_run, read_saved
+from lookonce.training.run import OPTIONS_FILE, Run, RunFolder, check_free, holds_run, locked, read_saved
 from lookonce.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -35,6 +40,7 @@ def train(
     lr: float | None = None,
     optimizer: str | None = None,
     augment: bool | None = None,
+    mirror: bool | None = None,
     train_split: str | None = None,
     val_split: str | None = None,
     include_unlabelled: bool | None = None,
@@ -58,11 +64,31 @@ def train(
     """
     started = monotonic() if started is None else started
     given, hardware, team = given_options(locals()), choose_hardware(device, precision), join_team()
+    # torchrun leaves each process one thread.
+    threads = max(1, usable_cores() // team.local_size) if team.size > 1 else thread_count()
+    with using_threads(threads), sharing_the_processor(), ExitStack() as locks:
+        locks.callback(cv2.setNumThreads, cv2.getNumThreads())
+        cv2.setNumThreads(1)  # each of our own threads has a picture already
+        return _train(data, given, out, resume, hardware, team, progress, started, locks)
+
+
+def _train(
+    data: Dataset | PathLike,
+    given: dict[str, Any],
+    out: PathLike | None,
+    resume: bool,
+    hardware: Hardware,
+    team: Team,
+    progress: bool,
+    started: float,
+    locks: ExitStack,
+) -> Run:
     stored = saved = None
     if team.leads:  # the others may be on machines that cannot see the folder
         if not resume:
             check_free(out)
-        elif (out := run_to_resume(out)) is not None:
+        elif (out := run_to_resume(out)) is not None and out.is_dir():
+            locks.enter_context(locked(out))
             stored, saved = stored_options(out), read_saved(out)
         if resume and stored is None:
             if out is None or not holds_run(out):
@@ -81,10 +107,10 @@ def train(
     if not team.leads:
         trainer.run(None, shown=False)
         return team.agree(None)  # type: ignore[return-value]
-    folder = RunFolder(out, options.encoded(), resume)
+    folder = RunFolder(out, options.encoded(), resume, locks)
     log.info("Saving to %s", folder.path)
     try:
-        steps = trainer.run(folder, shown=progress)
+        scores, steps = trainer.run(folder, shown=progress)
     except KeyboardInterrupt:
         log.warning("Stopped. To go on, add: --resume --out %s", folder.path)
         raise
@@ -93,5 +119,4 @@ def train(
         if isinstance(error, torch.OutOfMemoryError):
             raise LookonceError(f"{hardware.device} ran out of memory; lower --batch or --size") from None
         raise
-    assert folder.best is not None
-    return team.agree(Run(folder.path, folder.best, steps))
+    return team.agree(Run(folder.path, scores, steps))

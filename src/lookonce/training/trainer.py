@@ -12,20 +12,22 @@ from pathlib import Path
 import torch
 
 from lookonce import settings as parsing
-from lookonce.catalogue import MODEL_FILE, ModelChoice, open_model, summary
-from lookonce.checkpoint import Checkpoint, read_checkpoint
+from lookonce.catalogue import ModelChoice, open_model, summary
+from lookonce.checkpoint import Checkpoint
 from lookonce.data.augment import Augmentation
 from lookonce.data.copies import fingerprints
 from lookonce.data.dataset import Dataset
 from lookonce.data.findings import warn_of_findings
+from lookonce.data.mirroring import directed_classes, pictures_to_examine
 from lookonce.data.reading import load_dataset
 from lookonce.data.splits import final_test_samples, training_and_validation
 from lookonce.errors import LookonceError
 from lookonce.evaluation.provenance import describe
 from lookonce.evaluation.report import REPORT_FILE, write_report
+from lookonce.evaluation.scores import Scores
 from lookonce.files import PathLike
-from lookonce.inference.engine import CORES
 from lookonce.inference.torch_engine import TorchEngine
+from lookonce.machine import free_memory
 from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
 from lookonce.spec import ModelSpec
@@ -35,22 +37,21 @@ from lookonce.training.display import Display
 from lookonce.training.hints import HintLoss
 from lookonce.training.learner import Learner
 from lookonce.training.loop import Loop
-from lookonce.training.memory import free_memory, reusing_memory
+from lookonce.training.memory import reusing_memory
 from lookonce.training.options import Options
 from lookonce.training.plan import batch_size, plan
 from lookonce.training.recipe import DEFAULT_SECONDS, Recipe
 from lookonce.training.run import Progress, RunFolder, Saved
-from lookonce.training.schedule import EXIT_SECONDS, Schedule
-from lookonce.training.start import starting_model, starting_spec
+from lookonce.training.schedule import EXIT_SECONDS, FinalScoring, Schedule
+from lookonce.training.start import named, starting_model, starting_spec
 from lookonce.training.targets import describe_losses
 from lookonce.training.teacher import Teacher
 from lookonce.training.unlabelled import find_unlabelled, without_unlabelled
-from lookonce.training.validation import Validator, shuffled
+from lookonce.training.validation import Scorer, Validator, shuffled
 from lookonce.training.views import Views
 
 log = logging.getLogger(__name__)
 
-_MAX_TEST_PASSES = 3  # the time that is kept for the test split, in validations
 _WITH_MOSAIC = Augmentation(zoom=1.5, aspect=1.3, mosaic=0.5)  # a network this quick sees each picture many times
 
 
@@ -67,9 +68,7 @@ class Trainer:
         started: float,
         new_time: bool,
     ) -> None:
-        self._hardware, self._team = hardware, team
-        if team.size > 1:
-            torch.set_num_threads(max(1, CORES // team.local_size))  # torchrun leaves each process one thread
+        self._hardware, self._team, self._mirror = hardware, team, options.mirror
         self._zero = started - (saved.progress.position.seconds if saved else 0)
         source = saved.average if saved else open_model(options.choice, for_training=True)
         teacher = _open_teacher(options, source.spec)
@@ -118,8 +117,8 @@ class Trainer:
         if saved is not None:
             self._learner.restore(saved.learner)
 
-    def run(self, folder: RunFolder | None, shown: bool) -> int:
-        """Train to the end, and return the number of steps."""
+    def run(self, folder: RunFolder | None, shown: bool) -> tuple[Scores, int]:
+        """Train to the end, and return the validation scores and the number of steps."""
         learner, team, progress, recipe = self._learner, self._team, self._progress, self._recipe
         if progress.finished:
             log.info("The run is finished already. A --time, or more --epochs, extends it.")
@@ -128,43 +127,53 @@ class Trainer:
         elif progress.budget is not None and (now := team.agree(self._clock())) > progress.budget:
             raise LookonceError(f"--time is too short: reading the data and building the model took {now:.0f} s")
         with reusing_memory(), ThreadPoolExecutor(torch.get_num_threads()) as pool, Display(shown) as display:
-            feed, own = self._feed(), slice(team.rank, None, team.size)
-            scored = self._val[: progress.scored][own], self._test[own]
+            feed, own = self._feed(pool), slice(team.rank, None, team.size)
             views = progress.views and math.ceil(progress.views / team.size)
-            val, test = feed.prepare(scored, self._seconds_left(), recipe.epochs, views, display.preparing)
+            sample = self._val[: progress.scored][own]
+            sample = feed.prepare(sample, self._seconds_left(), recipe.epochs, views, display.preparing)
             engine = partial(TorchEngine, hardware=self._hardware, features=feed.features)
-            validate, assess = (Validator(samples, feed.store, engine, pool, team) for samples in (val, test))
-            if not progress.finished:
-                total = recipe.epochs and recipe.epochs * recipe.pictures
-                passes = team.agree(1 + min(_MAX_TEST_PASSES, len(test or val) / max(1, len(val))))
-                now, count = team.agree(self._clock()), validate.count()
-                schedule = Schedule(total, progress.budget, now, progress.position, passes, count)
+            scorer = Scorer(feed.store, engine, pool, team)
+            validator = Validator(sample, scorer, folder)
+            # Labels may have been corrected since a stored model was scored.
+            if stored := team.agree(folder.read_model() if folder else None):
+                validator.validate(Model.from_checkpoint(stored))
+            if progress.finished:
+                validator.validate(learner.checked_average())
+            else:
+                total, now = recipe.epochs and recipe.epochs * recipe.pictures, team.agree(self._clock())
+                count = validator.count()
+                final = FinalScoring(len(self._val), len(self._test), team.agree(feed.backbone_seconds) / team.size)
+                schedule = Schedule(total, progress.budget, now, progress.position, count, final)
                 views = feed.views and sum(team.gather(feed.views))
                 progress = replace(progress, batch=self._batch, views=views, scored=count)
                 batches = feed.batches(progress.position.pictures, self._batch, recipe.seed, pool)
-                loop = Loop(learner, validate, folder, display, self._clock, team)
+                loop = Loop(learner, validator, folder, display, self._clock, team)
                 progress = loop.run(batches, schedule, progress, recipe.pictures)
-            self._report(folder, progress, validate, assess)
-        return learner.steps
+            return self._report(folder, progress, validator, scorer), learner.steps
 
-    def _report(self, folder: RunFolder | None, progress: Progress, validate: Validator, assess: Validator) -> None:
-        best = self._team.agree(read_checkpoint(folder.path / MODEL_FILE) if folder else None)
-        assert best is not None
-        model = self._learner.model  # it has nothing more to learn
-        model.load_tensors(best.tensors)
-        scores, results = assess(model, max(1.0, self._seconds_left() - EXIT_SECONDS))
-        split, total = "test", len(self._test)
-        if scores is None:
-            scores, results = validate(model, math.inf)
-            split, total = self._val_split, len(self._val)
-        else:
-            log.info("On %d test pictures: AP %.3f, AP50 %.3f.", scores.images, scores.ap, scores.ap50)
-        if folder is not None and scores is not None:
+    def _report(self, folder: RunFolder | None, progress: Progress, validator: Validator, scorer: Scorer) -> Scores:
+        team, model, val = self._team, self._learner.model, validator.best
+        best = team.agree(folder.read_model() if folder else None)
+        assert best is not None and val is not None
+        model.load_tensors(best.tensors)  # it has nothing more to learn
+        own, done = slice(team.rank, None, team.size), set(validator.samples)
+        if validator.count() < len(self._val):
+            rest = [sample for sample in self._val[own] if sample not in done]
+            kept_for_test = 0.05 * (progress.budget or 0) if self._test else 0
+            val = scorer.finish(model, rest, self._seconds_left() - EXIT_SECONDS - kept_for_test, val.results) or val
+            validator.keep(model, val)
+        test = scorer.finish(model, self._test[own], max(1.0, self._seconds_left() - EXIT_SECONDS), [])
+        if test is not None:
+            log.info(
+                "On %s test pictures: AP %.3f, AP50 %.3f.", test.scores.images_text, test.scores.ap, test.scores.ap50
+            )
+        if folder is not None:
             folder.write_history(progress.history)
-            scores = replace(scores, total_images=total if total > scores.images else None)
-            samples = [sample for sample, _ in results]
-            source = describe(split, samples, best.spec, self._dataset, chose_checkpoint=split != "test")
-            write_report(folder.path / REPORT_FILE, best.spec, results, scores, source, progress.history)
+            (scores, results), spec = test or val, (folder.read_model() or best).spec
+            split, samples = "test" if test else self._val_split, [sample for sample, _ in results]
+            source = describe(split, samples, spec, self._dataset, chose_checkpoint=not test)
+            write_report(folder.path / REPORT_FILE, spec, results, scores, source, progress.history)
+        return val.scores
 
     def _seconds_left(self) -> float:
         budget = self._progress.budget
@@ -176,10 +185,11 @@ class Trainer:
     def _choose_spec(
         self, source: Checkpoint, dataset: Dataset, options: Options, seen: list[str]
     ) -> tuple[ModelSpec, float | None]:
-        spec = starting_spec(source, dataset.classes, self._train)
+        classes = named(dataset.classes, source.spec.classes) if options.names else dataset.classes
+        spec = starting_spec(source, classes, self._train)
         seconds = options.time or (DEFAULT_SECONDS if options.epochs is None else None)
         if spec.frozen_backbone:
-            own, fixed = self._train[:: self._team.size], options.size is not None
+            own, fixed = self._train[:: self._team.size], options.size is not None or not options.choice.is_built_in
             with reusing_memory():
                 spec, seconds = plan(spec, own, self._hardware, seconds, fixed_size=fixed, grow=options.time is None)
         trained_on = tuple(sorted({*(spec.trained_on or ()), *seen}))
@@ -203,14 +213,26 @@ class Trainer:
         views = None if new_time or progress.finished != finished else progress.views  # a longer run affords more
         return replace(progress, position=position, budget=budget, views=views, finished=finished)
 
-    def _feed(self) -> Feed:
+    def _feed(self, pool: ThreadPoolExecutor) -> Feed:
         model, memory = self._learner.model, free_memory() / self._team.local_size
         teacher = None if self._progress.finished else self._teacher
         limits = _WITH_MOSAIC if model.spec.backbone else Augmentation()
-        # A cfg turns mirroring off when its classes have a left and a right.
-        limits = replace(limits, flip=0) if model.spec.kept.get("flip") == "0" else limits
         kind = Views if model.spec.frozen_backbone else partial(Pictures, teacher=teacher)
-        return kind(model, self._train, self._hardware, limits if self._recipe.augment else None, memory, self._team)
+        feed = kind(model, self._train, self._hardware, limits if self._recipe.augment else None, memory, self._team)
+        if not self._recipe.augment and self._mirror:
+            feed.limits = Augmentation(0.5, 1, 1, 0, 0, 1, 1)
+        elif feed.limits is not None and not self._may_mirror(feed, pool):
+            feed.limits = replace(limits, flip=0)
+        return feed
+
+    def _may_mirror(self, feed: Feed, pool: ThreadPoolExecutor) -> bool:
+        spec, samples = feed.store.spec, pictures_to_examine(self._train)
+        if self._mirror is not None or spec.kept.get("flip") == "0":  # a cfg can turn mirroring off
+            return bool(self._mirror)
+        pictures = zip(samples, pool.map(feed.store.get, samples), strict=True)
+        if directed := directed_classes(((f.pixels, s.objects_for(spec)) for s, f in pictures if f), spec.classes):
+            log.info("Pictures are not mirrored, because these have a left and a right: %s", ", ".join(directed[:10]))
+        return not directed
 
 
 def _open_teacher(options: Options, student: ModelSpec) -> Checkpoint | None:

@@ -1,13 +1,17 @@
 """Scoring a model while it trains, through the same resize, decode and NMS as deployment."""
 
-import logging
+import math
 import random
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import replace
+from typing import NamedTuple
 
 from lookonce.data.dataset import Sample
 from lookonce.detections import Detections
+from lookonce.errors import LookonceError
+from lookonce.evaluation.outcomes import Outcome, best_threshold
 from lookonce.evaluation.scores import Scores, score
 from lookonce.evaluation.scoring import SCORING_CONF
 from lookonce.inference.detector import Detector
@@ -15,8 +19,7 @@ from lookonce.inference.engine import Engine
 from lookonce.models.model import Model
 from lookonce.team import Team
 from lookonce.training.batches import PictureStore
-
-log = logging.getLogger(__name__)
+from lookonce.training.run import RunFolder
 
 _BATCH = 8
 
@@ -30,36 +33,72 @@ def shuffled(samples: list[Sample]) -> list[Sample]:
     return order[first:] + order[:first]
 
 
-class Validator:
-    """Each member of a team has its own `samples`, and all get the scores of the whole."""
+class Scored(NamedTuple):
+    scores: Scores
+    results: Results
 
-    def __init__(
-        self, samples: list[Sample], store: PictureStore, engine: Callable[[Model], Engine], pool: Executor, team: Team
-    ) -> None:
-        self._samples, self._store, self._engine, self._pool, self._team = samples, store, engine, pool, team
+
+class Scorer:
+    """Each member of a team gives its own share of the pictures, and all get the results of the whole."""
+
+    def __init__(self, store: PictureStore, engine: Callable[[Model], Engine], pool: Executor, team: Team) -> None:
+        self._store, self._engine, self._pool, self.team = store, engine, pool, team
+
+    def detect(self, model: Model, samples: list[Sample], seconds: float) -> tuple[Results, list[Sample]]:
+        """The results, and those of this member's `samples` that `seconds` left no time for."""
+        detector, deadline = Detector(model.spec, self._engine(model), quiet=True), time.monotonic() + seconds
+        batch = max(_BATCH, detector.engine.batch)
+        results: Results = []
+        while samples and (not results or time.monotonic() < deadline):
+            chunk, samples = samples[:batch], samples[batch:]
+            fitted = {s: each for s, each in zip(chunk, self._pool.map(self._store.get, chunk), strict=True) if each}
+            results += zip(fitted, detector.detect_fitted(list(fitted.values()), SCORING_CONF), strict=True)
+        return [result for part in self.team.gather(results) for result in part], samples
+
+    def finish(self, model: Model, samples: list[Sample], seconds: float, done: Results) -> Scored | None:
+        """Score a whole split, of which `done` is the part that chose the checkpoint and `samples` the rest.
+
+        If time runs out, `done` is left out, because a sample that is mostly those pictures would flatter the model.
+        """
+        results, unreached = self.detect(model, samples, seconds)
+        if not (missing := sum(self.team.gather(len(unreached)))):
+            return _scored(done + results, model)
+        scored = _scored(results, model) or _scored(done + results, model)
+        total = len(done) + len(results) + missing
+        return scored and scored._replace(scores=replace(scored.scores, total_images=total))
+
+
+class Validator:
+    """Scores each checkpoint on the same pictures, and keeps the best as the run's model."""
+
+    def __init__(self, samples: list[Sample], scorer: Scorer, folder: RunFolder | None) -> None:
+        self.samples, self._scorer, self._folder = samples, scorer, folder
+        self.best: Scored | None = None
 
     def count(self) -> int:
         """The pictures that the whole team scores."""
-        return sum(self._team.gather(len(self._samples)))
+        return sum(self._scorer.team.gather(len(self.samples)))
 
-    def __call__(self, model: Model, seconds: float) -> tuple[Scores | None, Results]:
-        """If `seconds` cuts a pass short, later passes score only the same pictures, so that they can be compared.
+    def validate(self, model: Model, seconds: float = math.inf) -> Scores:
+        """If `seconds` cuts a pass short, later passes score only the same pictures, so that they can be compared."""
+        results, unreached = self._scorer.detect(model, self.samples, seconds)
+        self.samples = self.samples[: len(self.samples) - len(unreached)]
+        if (scored := _scored(results, model)) is None:
+            raise LookonceError("no validation picture with boxes can be decoded, so training cannot be scored")
+        if self.best is None or scored.scores.ap >= self.best.scores.ap:
+            self.keep(model, scored)
+        return scored.scores
 
-        There are no scores if those have no boxes.
-        """
-        detector, deadline = Detector(model.spec, self._engine(model), quiet=True), time.monotonic() + seconds
-        batch = max(_BATCH, detector.engine.batch)
-        pairs: Results = []
-        for start in range(0, len(self._samples), batch):
-            if time.monotonic() > deadline and pairs:
-                log.info("To keep to the time, only %d of %d pictures are scored.", start, len(self._samples))
-                self._samples = self._samples[:start]
-                break
-            chunk = self._samples[start : start + batch]
-            fitted = {s: each for s, each in zip(chunk, self._pool.map(self._store.get, chunk), strict=True) if each}
-            found = detector.detect_fitted(list(fitted.values()), SCORING_CONF)
-            pairs += zip(fitted, found, strict=True)
-        pairs = [pair for part in self._team.gather(pairs) for pair in part]
-        if all(sample.objects.ignored.all() for sample, _ in pairs):
-            return None, pairs
-        return score([sample.objects for sample, _ in pairs], [found for _, found in pairs], model.spec.classes), pairs
+    def keep(self, model: Model, scored: Scored) -> None:
+        self.best = scored
+        if self._folder is not None:
+            spec = replace(model.spec, conf=best_threshold([Outcome.of(*result) for result in scored.results]))
+            self._folder.write_model(replace(model.checkpoint(), spec=spec), scored.scores)
+
+
+def _scored(results: Results, model: Model) -> Scored | None:
+    """None if the pictures have no boxes."""
+    if all(sample.objects.ignored.all() for sample, _ in results):
+        return None
+    truths, found = [sample.objects for sample, _ in results], [found for _, found in results]
+    return Scored(score(truths, found, model.spec.classes), results)

@@ -20,7 +20,7 @@ from lookonce.errors import LookonceError
 from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
 from lookonce.team import ALONE, Team
-from lookonce.training.batches import Batch, PictureStore, Splits, shuffled_index
+from lookonce.training.batches import Batch, PictureStore, shuffled_index
 from lookonce.training.features import FeatureCache, one_core_each
 from lookonce.training.mixing import Mixer, View
 from lookonce.training.plan import MAX_PASS_SHARE
@@ -28,8 +28,8 @@ from lookonce.training.plan import MAX_PASS_SHARE
 log = logging.getLogger(__name__)
 
 _MEMORY_SHARE = 0.45  # of what is free when training starts
-# Shares of the time at which no further picture is begun: to validate on, to test on, and as a second view.
-_VALIDATION_SHARE, _TEST_SHARE, _VIEWS_SHARE = 0.04, 0.07, 0.4
+# Shares of the time at which no further picture is begun: to validate on, and as a second view.
+_VALIDATION_SHARE, _VIEWS_SHARE = 0.04, 0.37
 _ENOUGH_VIEWS, _MAX_VIEWS_EACH = 2500, 32
 _EPOCHS_A_VIEW = 4  # a view that would be used less is not worth computing
 _AT_LEAST = 8  # pictures of each split, however short the time
@@ -56,20 +56,26 @@ class Views:
         self.features: FeatureCache | None = self._cache
         self.store = PictureStore(model.spec, 0.15 * _MEMORY_SHARE * memory)
         self.views: int | None = None
+        self.backbone_seconds = 0.0
         order = np.random.default_rng(0).permutation(len(samples))
         self._samples = [
             samples[index] for index in np.resize(order, max(len(order), team.size))[team.rank :: team.size]
         ]
-        self._limits, self._grid, self._dtype, self._team = limits, model.spec.shapes[1][1:], hardware.dtype, team
+        self.limits, self._grid, self._dtype, self._team = limits, model.spec.shapes[1][1:], hardware.dtype, team
         self._kept: dict[_Key, View] = {}
         self._ready: list[_Key] = []
 
     def prepare(
-        self, scored: Splits, seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
-    ) -> Splits:
+        self,
+        scored: list[Sample],
+        seconds: float,
+        epochs: int | None,
+        views: int | None,
+        report: Callable[[float], None],
+    ) -> list[Sample]:
         """Run the backbone on as many views as the time allows."""
         start, train = time.monotonic(), self._samples
-        each = 1 if self._limits is None else int(np.clip(_ENOUGH_VIEWS / len(train), 2, _MAX_VIEWS_EACH))
+        each = 1 if self.limits is None else int(np.clip(_ENOUGH_VIEWS / len(train), 2, _MAX_VIEWS_EACH))
         each = min(each, math.ceil(epochs / _EPOCHS_A_VIEW)) if epochs else each
         with one_core_each() as pool:
 
@@ -86,27 +92,24 @@ class Views:
 
             # A resumed run has the views that it had, whose features are most likely still on disk.
             shares = (_VALIDATION_SHARE, MAX_PASS_SHARE, _VIEWS_SHARE) if views is None else (1, 1, 1)
-            val, test = (
-                [sample for sample, _ in run([(sample, 0) for sample in split], share)]
-                for split, share in zip(scored, (shares[0], _TEST_SHARE), strict=True)
-            )
+            val = [sample for sample, _ in run([(sample, 0) for sample in scored], shares[0])]
             self._ready = run([(sample, 0) for sample in train][:views], shares[1])
             pictures = len(self._ready)
             if not pictures:
                 raise LookonceError("none of the training pictures can be decoded")
             further = [(sample, view) for view in range(1, each) for sample, _ in self._ready]
             self._ready += run(further[: views and views - pictures], shares[2])
-        self.views = len(self._ready)
-        took, counts = time.monotonic() - start, (self.views, pictures, len(train), len(val), len(scored[0]))
+        self.views, self.backbone_seconds = len(self._ready), self._cache.seconds_a_picture()
+        took, counts = time.monotonic() - start, (self.views, pictures, len(train), len(val), len(scored))
         log.info(
             "The backbone took %.0f s: %d views of %d of %d training pictures, and %d of %d to score.", took, *counts
         )
-        return val, test
+        return val
 
     def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
         ready = self._ready
         sides = [boxes.sizes(s.objects.boxes) / s.size * self._grid[::-1] for s, view in ready if view == 0]
-        mixer = Mixer(np.concatenate(sides), self._grid[::-1], self._limits, self._dtype)
+        mixer = Mixer(np.concatenate(sides), self._grid[::-1], self.limits, self._dtype)
         for first in count(drawn // self._team.size, size):
             keys = [ready[shuffled_index(draw, len(ready), seed)] for draw in range(first, first + size)]
             views = [self._kept.get(key) for key in keys]
@@ -121,10 +124,10 @@ class Views:
         if (sample, index) in self._kept or (fitted := self.store.get(sample)) is None:
             return self._kept.get((sample, index))
         pixels, objects = fitted.pixels, sample.objects_for(self.store.spec)
-        if index and self._limits is not None:
+        if index and self.limits is not None:
             # A view depends on the picture alone, not on the run's seed, so that another run finds it in the cache.
             rng = np.random.default_rng([int(pixels[::8, ::8].sum()), index])
-            limits = replace(self._limits, flip=float(self._limits.flip > 0 and index % 2))
+            limits = replace(self.limits, flip=float(self.limits.flip > 0 and index % 2))
             pixels, objects = augment(pixels, objects, limits, rng)
         room = not self._cache.full
         view = View(pixels, self._cache(pixels), objects)
