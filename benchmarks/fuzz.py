@@ -2,7 +2,7 @@
 
     python benchmarks/fuzz.py {cfg,weights,labels} --seconds 600 [--seed N]
 
-Each case changes one valid file in a few places. `labels` covers every label format and index file. What is read
+Each case changes one valid file in a few places. `labels` covers every label format, index file and zips. What is read
 without an error must be sound: finite weights, a cfg that can be written again, boxes inside their pictures.
 A case depends only on the seed and its number, so `--first NUMBER --cases 1` repeats one. Needs Linux or macOS.
 """
@@ -10,9 +10,11 @@ A case depends only on the seed and its number, so `--first NUMBER --cases 1` re
 import argparse
 import itertools
 import json
+import os
 import random
 import re
 import resource
+import shutil
 import signal
 import struct
 import sys
@@ -107,8 +109,8 @@ def weights_cases(folder):
 
 
 def label_sets():
-    """For each format, its files and their text. The pictures are images/a.jpg and images/b.jpg."""
-    rows = {"labels/a.txt": "0 0.5 0.5 0.2 0.4\n1 0.1 0.1 0.9 0.2 0.5 0.8\n", "labels/b.txt": "1 0,5 0,5 0,2 0,4\n"}
+    """For each format, its files and their text. The pictures are images/a.jpg and images/b.jpg, or two frames."""
+    rows = {"labels/a.txt": "0 0.5 0.5 0.2 0.4 0.9\n1 0.1 0.1 0.9 0.2 0.5 0.8\n", "labels/b.txt": "1 0,5 0,5 0,2 0,4\n"}
     listed = rows | {"train.txt": "data/images/a.jpg\n", "val.txt": "./images/b.jpg\n", "obj.names": "cat\ndog\n"}
     ends = "<xmin>2</xmin>\n<ymin>3</ymin>\n<xmax>20</xmax>\n<ymax>15.5</ymax>"
     xml = (
@@ -126,9 +128,45 @@ def label_sets():
         boxes = [{"id": n, "image_id": 5, "category_id": n, "bbox": [2, 3, 9.5, 8], "area": 50} for n in (1, 3)]
         names = [{"id": n, "name": f"c{n}", "supercategory": "c0" if n else "none"} for n in (0, 1, 3)]
         boxes[0]["iscrowd"] = 1
+        outlines = (
+            [[2, 3, 9.5, 4, 5, 12]],
+            {"size": [24, 32], "counts": [50, 5, 19, 5]},
+            {"size": [24, 32], "counts": "b15c00"},
+        )
+        boxes += [{"image_id": 5, "category_id": 1, "segmentation": outline} for outline in outlines]
         return json.dumps({"images": images, "annotations": boxes, "categories": names}, indent=1)
 
+    drawn = (
+        '<box label="cat" frame="0" outside="0" xtl="2" ytl="3" xbr="20" ybr="15.5" rotation="30"/>\n'
+        '<polygon label="dog" frame="0" group_id="1" points="2,3;9.5,4;5,12"/>\n'
+        '<ellipse label="cat" frame="0" cx="9" cy="9" rx="4" ry="3"/>\n'
+        '<mask label="cat" frame="0" left="1" top="2" width="5" height="6"/>\n'
+    )
+    cvat = (
+        "<annotations>\n<meta><job><subset>train</subset><start_frame>0</start_frame><stop_frame>4</stop_frame>\n"
+        "<frame_filter>step=2</frame_filter><labels><label><name>cat</name></label></labels></job>\n"
+        "<original_size><width>64</width><height>48</height></original_size></meta>\n{}</annotations>\n"
+    )
+    images = "".join(f'<image name="{name}.jpg" width="32" height="24">\n{drawn}</image>\n' for name in "ab")
+    regions = [
+        {"x": 10, "y": 20, "width": 30.5, "height": 40, "rotation": 15, "rectanglelabels": ["cat"]},
+        {"x": 50, "y": 50, "radiusX": 10, "radiusY": 20, "ellipselabels": ["dog"]},
+        {"points": [[5, 5], [50, 10], [20, 60]], "polygonlabels": ["cat"]},
+    ]
+    results = [{"id": "r", "original_width": 32, "original_height": 24, "value": region} for region in regions]
+    tasks = [
+        {"id": 1, "annotations": [{"result": results, "was_cancelled": False}], "data": {"image": "/0a1b2c3d-a.jpg"}},
+        {"id": 2, "image": "/data/local-files/?d=images/b.jpg", "label": regions},
+    ]
+    table = "filename;width;height;class;xmin;ymin;xmax;ymax;split\na.jpg;32;24;cat;2;3;20;15,5;train\nb;;;;;;;;val\n"
+
     return {
+        "cvat": {"annotations.xml": cvat.format(images)},
+        "cvat video": {"annotations.xml": cvat.format(f'<track label="cat">\n{drawn}</track>\n')},
+        "label studio": {"project-1.json": json.dumps(tasks, indent=1)},
+        "box csv": {"boxes.csv": table},
+        "bare box csv": {"boxes.csv": "a.jpg,2,3,20,15.5,1\nb.jpg,9,1,12,8,0\n", "classes.txt": "cat\ndog\n"},
+        "lists": listed,
         "yolo": rows | {"classes.txt": "cat\ndog\n"},
         "unnamed": rows,
         "yaml": listed | {"data.yaml": "path: .\ntrain: [images]\nval: val.txt\nnc: 2\nnames:\n  0: cat\n  1: dog\n"},
@@ -153,16 +191,20 @@ def labels_cases(folder):
     for kind, files in label_sets().items():
         root = folder / kind
         (root / "images").mkdir(parents=True)
-        for name, orientation in (("a", 1), ("b", 6)):
+        for name, orientation in zip(
+            ("frame_000000", "frame_000002") if "video" in kind else "ab", (1, 6), strict=True
+        ):
             (tags := Image.Exif())[0x0112] = orientation
             Image.new("RGB", (32, 24)).save(root / "images" / f"{name}.jpg", exif=tags)
         for name, text in files.items():
             (path := root / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
             cases.append((path, text.encode(), damage_text, lambda path, root=root: check(root)))
-            if path.suffix in (".yaml", ".data", ".csv") or kind == "coco":
+            if path.suffix in (".yaml", ".data", ".csv") or kind in ("coco", "cvat", "label studio"):
                 cases += [(path, text.encode(), damage_text, check)] * 2
         assert not any(problem.fatal for problem in read_dataset(root).problems)
+    packed = Path(shutil.make_archive(folder / "export", "zip", folder / "yolo"))
+    cases += [(packed, packed.read_bytes(), damage_bytes, check)] * 4
     return cases
 
 
@@ -221,6 +263,7 @@ def main():
     args = parser.parse_args()
     counts, seen, end = Counter(), set(), time.monotonic() + args.seconds
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["LOOKONCE_CACHE"] = str(Path(folder, "cache"))  # where zips are unpacked
         for outcome in fuzz(args.target, Path(folder), range(args.first, args.first + args.cases), args.seed):
             failed = outcome not in ("read", "refused")
             counts["failed" if failed else outcome] += 1

@@ -126,8 +126,47 @@ def labelme_json(*rows, size=(100, 50), filename=""):
     return json.dumps({"version": "5.5.0", "shapes": shapes} | stated, indent=1, ensure_ascii=False)
 
 
+def cvat_xml(scenes, classes=(), size=(100, 50)):
+    """`scenes` maps a picture's name, or (subset, name), to rows of (label, x1, y1, x2, y2) or to shapes as XML."""
+
+    def shape(row):
+        return row if isinstance(row, str) else '<box label="{}" xtl="{}" ytl="{}" xbr="{}" ybr="{}"/>'.format(*row)
+
+    images = ""
+    for key, rows in scenes.items():
+        names = f'name="{key}"' if isinstance(key, str) else 'subset="{}" name="{}"'.format(*key)
+        images += f'<image {names} width="{size[0]}" height="{size[1]}">\n' + "\n".join(map(shape, rows)) + "</image>\n"
+    labels = "".join(f"<label><name>{name}</name></label>" for name in classes)
+    return f"<annotations>\n<meta><task><labels>{labels}</labels></task></meta>\n{images}</annotations>"
+
+
+def label_studio_task(address, rows, size=(100, 50)):
+    """Each row is (label, x1, y1, x2, y2) in pixels, or a whole result."""
+
+    def result(name, x, y, right, bottom):
+        percent = np.array([x, y, right - x, bottom - y]) * 100 / (size * 2)
+        value = dict(zip(("x", "y", "width", "height"), percent.tolist(), strict=True)) | {"rectanglelabels": [name]}
+        return {"type": "rectanglelabels", "value": value}
+
+    stated = {"original_width": size[0], "original_height": size[1]}
+    results = [stated | (row if isinstance(row, dict) else result(*row)) for row in rows]
+    return {"id": 7, "annotations": [{"result": results}], "data": {"image": address}}
+
+
+def box_csv(scenes, size=(100, 50)):
+    """`scenes` maps a picture's name to rows of (class, x1, y1, x2, y2)."""
+    lines = [(name, *size, *row) for name, rows in scenes.items() for row in rows or [[""] * 5]]
+    return "filename,width,height,class,xmin,ymin,xmax,ymax\n" + "".join(",".join(map(str, x)) + "\n" for x in lines)
+
+
 def label_text(suffix, rows, classes, size=(100, 50), picture="a.jpg"):
-    """One picture's rows of (name, x1, y1, x2, y2), as a "txt", "xml", "json" (labelme) or "coco.json" file."""
+    """One picture's rows of (name, x1, y1, x2, y2), in the format that `suffix` stands for. "json" is labelme."""
+    if suffix == "cvat.xml":
+        return cvat_xml({picture: rows}, classes, size)
+    if suffix == "studio.json":
+        return json.dumps([label_studio_task(f"/data/upload/1/{picture}", rows, size)], ensure_ascii=False)
+    if suffix == "boxes.csv":
+        return box_csv({picture: rows}, size)
     if suffix == "xml":
         return voc_xml(*[(name, x1 + 1, y1 + 1, x2, y2) for name, x1, y1, x2, y2 in rows], size=size)
     if suffix == "json":

@@ -13,15 +13,19 @@ import platformdirs
 
 from lookonce.files import replacing
 
-_KEEP_FREE = 2 << 30  # bytes of the disk that a cache never takes
+KEEP_FREE = 2 << 30  # bytes of the disk that a cache never takes
 _PACKAGE = Path(__file__).parent
+
+
+def cache_folder(name: str) -> Path:
+    return Path(os.environ.get("LOOKONCE_CACHE") or platformdirs.user_cache_path("lookonce")) / name
 
 
 class DiskCache:
     """A cache that cannot be read or written only costs time, so that is never an error."""
 
     def __init__(self, name: str, max_bytes: int) -> None:
-        self.folder = Path(os.environ.get("LOOKONCE_CACHE") or platformdirs.user_cache_path("lookonce")) / name
+        self.folder = cache_folder(name)
         self._max_bytes = max_bytes
         self._room: int | None = None  # bytes that can be added before the folder is looked at again
 
@@ -54,7 +58,7 @@ class DiskCache:
         self.folder.mkdir(parents=True, exist_ok=True)
         entries = sorted(((entry.stat(), entry) for entry in self.folder.iterdir()), key=lambda pair: pair[0].st_mtime)
         used = sum(status.st_size for status, _ in entries)
-        limit = min(self._max_bytes, used + shutil.disk_usage(self.folder).free - _KEEP_FREE)
+        limit = min(self._max_bytes, used + shutil.disk_usage(self.folder).free - KEEP_FREE)
         if used + size > limit >= size:
             for status, entry in entries:  # a tenth at a time, so that a full cache is not listed at every write
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink(missing_ok=True)  # a killed writer's draft

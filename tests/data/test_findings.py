@@ -35,7 +35,7 @@ def test_a_picture_in_two_splits_is_found_under_any_name(caplog):
     }
     warn_of_findings(dataset, (416, 416))
     assert [record.levelname for record in caplog.records] == ["WARNING"] * 2
-    assert "1 × the same picture is in the val split" in caplog.text
+    assert "the same picture is in the val split" in caplog.text
 
 
 def test_a_split_that_is_another_is_one_finding():

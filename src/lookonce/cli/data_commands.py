@@ -14,15 +14,17 @@ def check(
     json: options.Json = False,
     include_unlabelled: options.IncludeUnlabelled = False,
 ) -> None:
-    """Show what is read from a data set, and every problem in it."""
+    """Show what is read from a data set, and each kind of problem in it. --json lists every place."""
+    from lookonce.data.archive import shown
     from lookonce.data.checking import check
+    from lookonce.data.reading import PLACES_SHOWN, by_kind, summarise
 
     dataset = check(data, size=size, decode=decode, include_unlabelled=include_unlabelled)
     counts = {name: dataset.class_counts(name).tolist() for name in dataset.splits}
     if json:
         splits = {name: {"images": len(split), "boxes": sum(counts[name])} for name, split in dataset.splits.items()}
         problems = [
-            {"file": str(p.file), "line": p.line, "item": p.item, "message": p.message, "fatal": p.fatal}
+            {"file": shown(str(p.file)), "line": p.line, "item": p.item, "message": p.message, "fatal": p.fatal}
             for p in dataset.problems
         ]
         output.say_json({"format": dataset.format, "classes": dataset.classes, "splits": splits, "problems": problems})
@@ -31,7 +33,10 @@ def check(
         totals = [("pictures", *map(len, dataset.splits.values())), ("boxes", *map(sum, counts.values()))]
         by_class = zip((f"  {name}" for name in dataset.classes), *counts.values(), strict=True)
         output.table(("", *dataset.splits), [*totals, *by_class])
-        output.say("\n".join(f"{p.place}: {p.message}" for p in dataset.problems) or "No problems.")
+        errors = [f"error: {line}" for line in summarise(p for p in dataset.problems if p.fatal)]
+        output.say("\n".join([*errors, *summarise(p for p in dataset.problems if not p.fatal)]) or "No problems.")
+        if any(len(kind) > PLACES_SHOWN for kind in by_kind(dataset.problems)):
+            output.say("--json lists every place.")
     if not dataset.splits or any(problem.fatal for problem in dataset.problems):
         raise Exit(2)
 

@@ -11,7 +11,7 @@ from lookonce.errors import LookonceError
 MODEL_HELP = "A built-in name, a run folder, a .safetensors checkpoint, an export, or a Darknet .weights or .cfg."
 SOME_UNREADABLE = 1  # exit code
 
-Data = Annotated[Path, Argument(help="A folder of labelled pictures, or its yaml, JSON, CSV or Darknet .data index.")]
+Data = Annotated[Path, Argument(help="A folder or .zip of labelled pictures, or its yaml, JSON, XML, CSV or .data.")]
 Model = Annotated[str, Option(help=MODEL_HELP)]
 Weights = Annotated[
     Path | None,

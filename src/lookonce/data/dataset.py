@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lookonce.boxes import Flags, Floats, Ints, Size
+from lookonce.data.archive import shown
 from lookonce.errors import LookonceError
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class Problem:
     @property
     def place(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else str(self.file)
-        return f"{place} ({self.item})" if self.item else place
+        return shown(f"{place} ({self.item})" if self.item else place)
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Dataset:
     splits: dict[str, list[Sample]]
     problems: list[Problem]
     category_ids: tuple[int, ...] | None = None  # each class's id in a COCO file
-    path: Path = Path()  # the folder or index file that was read
+    path: Path = Path()  # the folder, zip or index file that was read
 
     @property
     def trainable(self) -> bool:
@@ -110,6 +111,7 @@ _SPLIT_WORDS = {
     "val": "val", "valid": "val", "validation": "val", "eval": "val",
     "test": "test", "testing": "test",
 }  # fmt: skip
+_FILLER_WORDS = ("obj", "data", "set", "images", "labels", "voc")
 
 
 @lru_cache(4096)
@@ -118,23 +120,14 @@ def split_name(word: str, *, loosely: bool = False) -> str | None:
 
     `loosely` allows any other words, as in `val_imgs`. Without it, VOC's `cat_train` is no split.
     """
-    words = "".join(letter if letter.isalpha() else " " for letter in word.lower()).split()
-    names = {_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS}
-    plain = all(word in _SPLIT_WORDS or word in ("obj", "data", "set", "images", "labels", "voc") for word in words)
-    return names.pop() if (plain or loosely) and len(names) == 1 else None
+    names = {_SPLIT_WORDS[each] for each in _words(word) if each in _SPLIT_WORDS}
+    return names.pop() if len(names) == 1 and (loosely or not words_beside_split(word)) else None
 
 
-def split_of(folder: Path) -> str | None:
-    """The split that the innermost telling part of a path names."""
-    return next(filter(None, (split_name(part, loosely=True) for part in folder.parts[::-1])), None)
+def words_beside_split(name: str) -> tuple[str, ...]:
+    """What a name says beside its split: `imgs` in `val_imgs`, and nothing in `val2017` or `val_data`."""
+    return tuple(word for word in _words(name) if word not in _SPLIT_WORDS and word not in _FILLER_WORDS)
 
 
-def by_split(images: list[Path], root: Path) -> dict[str, list[Path]]:
-    """Group pictures by the split that their folders name. The others are for training."""
-    splits: dict[str, list[Path]] = {}
-    names: dict[Path, str] = {}
-    for image in images:
-        if (folder := image.parent) not in names:
-            names[folder] = split_of(folder.relative_to(root)) or split_name(root.absolute().name) or "train"
-        splits.setdefault(names[folder], []).append(image)
-    return splits
+def _words(name: str) -> list[str]:
+    return "".join(letter if letter.isalpha() else " " for letter in name.lower()).split()

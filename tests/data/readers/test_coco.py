@@ -1,7 +1,9 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from pycocotools import mask as coco_mask
 
 from lookonce import load_dataset
 from lookonce.errors import LookonceError
@@ -75,6 +77,31 @@ def test_only_an_unused_parent_is_not_a_class(categories, classes, ids):
 def test_faults_name_their_record(key, change, message):
     with pytest.raises(LookonceError, match=message):
         read(lambda file: file[key][0].update(change))
+
+
+@pytest.mark.parametrize("bbox", [None, [], [0, 0, 0, 0]])
+@pytest.mark.parametrize("outline", [[[10, 5, 20, 9, 12, 20], [30, 25, 28, 20, 25, 22]], [10, 5, 30, 9, 12, 25]])
+def test_an_outline_without_a_bbox_gives_its_enclosing_box(bbox, outline):
+    dataset = read(lambda file: file["annotations"][0].update(bbox=bbox, segmentation=outline))
+    assert dataset.splits["train"][0].objects.boxes[0].tolist() == list(BOX)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("rows", [(5, 25), (0, 50), (49, 50)])
+def test_a_mask_without_a_bbox_gives_the_box_that_pycocotools_does(rows, compressed):
+    pixels = np.zeros((50, 100), np.uint8, order="F")
+    pixels[slice(*rows), 10:70] = np.random.default_rng(0).random((rows[1] - rows[0], 60)) > 0.3
+    encoded = coco_mask.encode(pixels)
+    runs = np.diff([0, *np.flatnonzero(np.diff(pixels.ravel("F"))) + 1, pixels.size]).tolist()
+    mask = {"size": [50, 100], "counts": encoded["counts"].decode() if compressed else runs}
+    dataset = read(lambda file: file["annotations"][0].update(bbox=None, segmentation=mask))
+    x, y, width, height = coco_mask.toBbox(encoded)
+    assert dataset.splits["train"][0].objects.boxes[0].tolist() == [x, y, x + width, y + height]
+
+
+def test_areas_shrink_with_their_picture():
+    dataset = read(lambda file: file["images"][0].update(width=200, height=100))
+    assert dataset.splits["train"][0].objects.areas.tolist() == [100, 625]
 
 
 def test_what_has_no_partner_is_named_and_left_out():

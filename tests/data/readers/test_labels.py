@@ -10,7 +10,7 @@ from lookonce.data.readers import label_text as label_files
 from lookonce.errors import LookonceError
 from tests.samples import exif, label_text, labelme_json, picture, voc_xml, write
 
-FORMATS = ("txt", "xml", "json", "coco.json")
+FORMATS = ("txt", "xml", "json", "coco.json", "cvat.xml", "studio.json", "boxes.csv")
 CAT = ("cat", 10, 5, 30, 25)
 
 
@@ -33,6 +33,8 @@ def boxes(dataset):
         "1,0.5,0.5,0.2,0.4,",
         "1, 0.5, 0.5, 0.2, 0.4",
         "1;0,5;0,5;0,2;0,4",
+        "1 0.5 0.5 0.2 0.4 0.91",
+        "1 0,5 0,5 0,2 0,4 1",
         "1 0.4 0.3 0.6 0.5 0.5 0.7",
     ],
 )
@@ -49,7 +51,7 @@ def test_spellings_of_one_row(text):
         ("-1 .5 .5 .2 .2", "class -1"),
         ("0 nan .5 .2 .2", "NaN"),
         ("0 .5 .5 .2", "has 4 numbers"),
-        ("0 .5 .5 .2 .2 .9", "has 6 numbers"),
+        ("0 .5 .5 .2 .2 17", "has 6 numbers"),
         ("cat .5 .5 .2 .2", "expected numbers"),
         ("0,0,5,0,5,0,2,0,2", "commas"),
         ("0,0,1,0,1,0,1,0,1", "commas"),
@@ -145,8 +147,11 @@ def test_every_format_is_repaired_alike_and_names_the_line(suffix):
         "the repeat is dropped",
         "dropped",
     ]
-    mark = {"txt": "0 ", "xml": "<object>", "json": '"points"', "coco.json": '"category_id"'}[suffix]
-    lines = [number for number, line in enumerate(text.split("\n"), 1) if mark in line]
+    if suffix == "studio.json":  # one line holds a whole export
+        assert {problem.item for problem in dataset.problems} == {"task 7"}
+        return
+    marks = {"txt": "0 ", "xml": "<object>", "json": '"points"', "coco.json": '"category_id"', "cvat.xml": "<box"}
+    lines = [number for number, line in enumerate(text.split("\n"), 1) if marks.get(suffix, "a.jpg") in line]
     assert [problem.line for problem in dataset.problems] == lines[1:]
 
 
@@ -174,7 +179,27 @@ def test_boxes_turn_only_when_drawn_on_the_unrotated_picture(suffix, size, box):
     assert boxes(read(label_text(suffix, [("a", 0, 0, 10, 20)], ["a"], size), suffix, exif=exif(6))) == [box]
 
 
-@pytest.mark.parametrize("suffix", FORMATS[2:])
+@pytest.mark.parametrize("suffix", FORMATS[1:])
+@pytest.mark.parametrize("size", [(400, 200), (333, 167), (50, 25)])
+def test_boxes_follow_a_picture_that_was_resized_after_labelling(suffix, size):
+    drawn = np.multiply(CAT[1:], size * 2) / (100, 50, 100, 50)
+    dataset = read(label_text(suffix, [("cat", *drawn.tolist())], ["cat"], size), suffix)
+    assert boxes(dataset) == [list(CAT[1:])]
+    said = [] if suffix == "studio.json" else ["the boxes are scaled"]  # percentages hold at any size
+    assert [problem.message.split("; ")[1] for problem in dataset.problems] == said
+
+
+@pytest.mark.parametrize("suffix", FORMATS[1:])
+def test_a_picture_can_be_both_shrunk_and_rotated(suffix):
+    text = label_text(suffix, [("a", 0, 0, 20, 40)], ["a"], (200, 100))
+    assert boxes(read(text, suffix, exif=exif(6))) == [[30, 0, 50, 10]]
+
+
+def test_a_small_stated_size_that_the_boxes_do_not_fit_is_only_wrong():
+    assert boxes(read(label_text("xml", [CAT], [], (20, 10)), "xml")) == [list(CAT[1:])]
+
+
+@pytest.mark.parametrize("suffix", ["json", "coco.json", "cvat.xml"])
 def test_fractions_where_pixels_belong_are_an_error(suffix):
     with pytest.raises(LookonceError, match="fractions where pixels belong"):
         read(label_text(suffix, [("cat", 0.1, 0.2, 0.6, 0.9)], ["cat"]), suffix)
@@ -186,7 +211,7 @@ def test_names_that_look_the_same_are_one_name(suffix):
     assert read(label_text(suffix, [(name, 10, 5, 30, 25)], [name]), suffix).classes == ("caf\xe9 猫",)
 
 
-@pytest.mark.parametrize("suffix", ["xml", "json"])
+@pytest.mark.parametrize("suffix", ["xml", "json", "cvat.xml", "studio.json", "boxes.csv"])
 def test_latin_1_is_named_as_the_cause(suffix):
     with pytest.raises(LookonceError, match=rf"a\.{suffix}: is not UTF-8"):
         read(label_text(suffix, [("caf\xe9", 10, 5, 30, 25)], []).encode("latin-1"), suffix)

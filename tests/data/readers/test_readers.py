@@ -1,14 +1,16 @@
 """One data set saved in every layout and format. Each must read the same."""
 
+import json
+import shutil
 import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from lookonce import load_dataset
+from lookonce import check, load_dataset
 from lookonce.errors import LookonceError
-from tests.samples import coco_json, label_text, picture, voc_xml, write
+from tests.samples import box_csv, coco_json, cvat_xml, label_studio_task, label_text, picture, voc_xml, write
 
 # "a-1.jpg" sorts before "a.jpg", and there is a label for no picture, so pairing by order goes wrong.
 TRUTH = {
@@ -34,6 +36,28 @@ def save_coco(images, index, file_name="{}.jpg", categories=((3, "cat"), (70, "d
             picture(Path(images.format(split), f"{stem}.jpg"))
         rows = {file_name.format(stem, split): [(ids[n], *box) for n, *box in rows] for stem, rows in scenes.items()}
         write(index.format(split), coco_json(rows, categories))
+
+
+def save_index(images, index, text, name="{}.jpg"):
+    """`text` makes an index of the rows of pictures called `name`. Without {} in `index`, one file has both splits."""
+    files = {}
+    for split, scenes in TRUTH.items():
+        for stem, rows in scenes.items():
+            picture(Path(images.format(split), f"{stem}.jpg"))
+            files.setdefault(index.format(split), {})[
+                name(stem, split) if callable(name) else name.format(stem, split)
+            ] = rows
+    for path, scenes in files.items():
+        write(path, text(scenes))
+
+
+def label_studio_json(scenes):
+    return json.dumps([label_studio_task(address, rows) for address, rows in scenes.items()])
+
+
+def retinanet_csv(scenes):
+    lines = [(name, *box, label) for name, rows in scenes.items() for label, *box in rows or [[""] * 5]]
+    return "".join(",".join(map(str, line)) + "\n" for line in lines)
 
 
 def lists(folder, line):
@@ -109,6 +133,47 @@ LAYOUTS = {
         write("d/val.json", "\ufeff" + Path("d/val.json").read_text()),
         write("d/package.json", "{,"),
     ),
+    "lists without an index": lambda: (
+        save("d/images", "d/labels"),
+        lists("d/{}.txt", "./images/{0}.jpg"),
+        write("d/classes.txt", "cat\ndog"),
+    ),
+    "labelme with lists": lambda: (save("d/all", "d/all", "json"), lists("d/{}.txt", "{0}")),
+    "csv in a folder of its own": lambda: (
+        save("d/images", "d/labels"),
+        lists("d/splits/{}.csv", "{0}.jpg,{0}.txt"),
+        write("d/classes.txt", "cat\ndog"),
+    ),
+    "csv of pictures and splits": lambda: (
+        save("d/images", "d/labels"),
+        write("d/index.csv", "file,split\na.jpg,train\na-1.jpg,train\nb (1).jpg,train\n猫.jpg,val"),
+        write("d/classes.txt", "cat\ndog"),
+    ),
+    "coco for all split folders": lambda: save_index(
+        "d/{}",
+        "d/result.json",
+        lambda scenes: coco_json(
+            {name: [(len(n) + (n == "dog"), *box) for n, *box in rows] for name, rows in scenes.items()},
+            [(3, "cat"), (4, "dog")],
+        ),
+        "{1}/{0}.jpg",
+    ),
+    "cvat xml of a project": lambda: save_index(
+        "d/images/{}", "d/annotations.xml", cvat_xml, lambda stem, split: (split, f"{stem}.jpg")
+    ),
+    "cvat xml of two tasks": lambda: save_index("d/{}/images", "d/{}/annotations.xml", cvat_xml),
+    "label studio with local files": lambda: save_index(
+        "d/{}", "d/project-1-at-2024.json", label_studio_json, "/data/local-files/?d=pets/{1}/{0}.jpg"
+    ),
+    "label studio with uploads": lambda: save_index(
+        "d/photos",
+        "d/{}.json",
+        label_studio_json,
+        lambda stem, _: f"/data/upload/3/0a1b2c3d-{ {'b (1)': 'b_1', '猫': '%E7%8C%AB'}.get(stem, stem) }.jpg",
+    ),
+    "box csv from Roboflow": lambda: save_index("d/{}", "d/{}/_annotations.csv", box_csv),
+    "box csv from TensorFlow": lambda: save_index("d/images", "d/data/{}_labels.csv", box_csv),
+    "box csv without a header": lambda: save_index("d/images", "d/{}.csv", retinanet_csv, "/old/images/{}.jpg"),
     "cvat": lambda: (
         save("d/obj_{}_data", "d/obj_{}_data"),
         lists("d/{}.txt", "data/obj_{1}_data/{0}.jpg"),
@@ -128,14 +193,19 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.parametrize("given", ["folder", "zip", "zip with a folder"])
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_every_layout_gives_the_same_data(layout, tmp_path):
+def test_every_layout_gives_the_same_data(layout, given, tmp_path):
     LAYOUTS[layout]()
     for folder in [path for path in tmp_path.rglob("*") if path.is_dir()]:
         for litter in (".DS_Store", "._a.jpg", "._a.txt", "._a.xml", "._a.json", "Thumbs.db", "__MACOSX/a.jpg"):
             write(folder / litter, b"\0\5\26\7")
+    if given == "zip":
+        shutil.make_archive("export", "zip", "d")
+    elif given == "zip with a folder":
+        shutil.make_archive("export", "zip", ".", Path("d").rename("train_data"))
     before = contents(tmp_path)
-    dataset = load_dataset("d")
+    dataset = load_dataset("d" if given == "folder" else "export.zip")
     assert dataset.classes == ("cat", "dog")
     assert {name: {s.image.stem for s in split} for name, split in dataset.splits.items()} == {
         name: set(scenes) for name, scenes in TRUTH.items()
@@ -188,6 +258,114 @@ def test_real_data_sets_load_as_they_are(shared, name, images, boxes, classes):
     assert {name: len(split) for name, split in dataset.splits.items()} == images
     assert sum(dataset.class_counts(split).sum() for split in images if split != "trainval") == boxes
     assert len(dataset.classes) == classes
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "avif_among_jpegs",
+        "box_csv",
+        "coco_outline_only",
+        "coco_pictures_shrunk",
+        "confidence_column",
+        "cvat_xml",
+        "export.zip",
+        "label_studio_json",
+        "no_end_marker",
+        "twelve_bit",
+    ],
+)
+def test_forms_from_bug_reports_are_read(shared, name):
+    dataset = check(shared / "data" / "reported" / name, decode=True)
+    assert dataset.classes == ("part",)
+    assert [sample.objects.boxes.tolist() for sample in dataset.splits["train"]] == [[[40, 30, 80, 90]]] * 3
+    assert not any(problem.fatal for problem in dataset.problems)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    ("layout", "index", "addition"),
+    [
+        ("csv", "train.csv", "café.jpg,café.txt"),
+        ("csv in a folder of its own", "splits/val.csv", "café.jpg,café.txt"),
+        ("csv of pictures and splits", "index.csv", "\ncafé.jpg,val"),
+        ("images first", "index.csv", "café.jpg;café.txt;val"),
+        ("images first", "classes.txt", "\ncafé"),
+        ("yaml with a map", "set.yml", "# café"),
+        ("yaml with lists", "val.txt", "café.jpg"),
+        ("lists without an index", "val.txt", "café.jpg"),
+        ("darknet's own tree", "cfg/pets.data", "# café"),
+        ("voc", "VOC/ImageSets/Main/val.txt", "café"),
+        ("box csv from TensorFlow", "data/val_labels.csv", "café.jpg,,,,,,,"),
+        ("box csv without a header", "val.csv", "café.jpg,,,,,"),
+        ("cvat xml of two tasks", "val/annotations.xml", "<!-- café -->"),
+        ("label studio with uploads", "val.json", "é"),
+        ("coco from Windows", "val.json", "é"),
+    ],
+)
+def test_an_index_that_is_not_utf_8_is_never_passed_over(layout, index, addition, encoding):
+    LAYOUTS[layout]()
+    text = path.read_text("utf-8-sig") if (path := Path("d", index)).exists() else ""
+    write(path, (text + addition).encode(encoding, "replace"))
+    with pytest.raises(LookonceError, match=rf"{path.name}: is not UTF-8"):
+        load_dataset("d")
+
+
+def test_a_faulty_yaml_that_names_the_classes_is_not_passed_over():
+    LAYOUTS["yaml with a map"]()
+    write("d/set.yml", "train: x/images/train\nnames: [cat, dog")
+    with pytest.raises(LookonceError, match=r"set\.yml:2: is not valid YAML"):
+        load_dataset("d")
+
+
+@pytest.mark.parametrize(
+    ("layout", "index", "text"),
+    [
+        ("voc in split folders", "train_labels.csv", box_csv({"a.jpg": []})),
+        ("labelme", "all.json", coco_json({"a.jpg": []}, [])),
+        ("coco from Roboflow", "annotations.xml", cvat_xml({"a.jpg": []})),
+        ("yaml from Roboflow", "index.csv", "a.jpg,a.txt"),
+        ("images first", "old/data.yaml", NAMES),
+    ],
+)
+def test_an_index_that_is_not_used_is_named(layout, index, text):
+    LAYOUTS[layout]()
+    write(f"d/{index}", text)
+    assert [p.file for p in load_dataset("d").problems if "is not used" in p.message] == [Path("d", index)]
+
+
+CLASS_FOLDERS = {"test/train/a.jpg": "test", "train/test_tubes/b.jpg": "train", "train/train/c.jpg": "train"}
+CLASS_FOLDERS |= {"valid/train/c.jpg": "val", "valid/test_tubes/d.jpg": "val"}
+
+
+@pytest.mark.parametrize("suffix", ["txt", "xml", "json", "coco.json", "cvat.xml", "studio.json", "boxes.csv", "csv"])
+def test_the_split_above_a_class_folder_decides(suffix):
+    for width, name in enumerate(CLASS_FOLDERS, 10):
+        path, kind = picture(f"d/{name}"), "txt" if suffix == "csv" else suffix
+        write(path.with_suffix(f".{kind}"), label_text(kind, [("x", 0, 0, width, 9)], ["x"], picture=path.name))
+    if suffix == "csv":
+        write("d/index.csv", "".join(f"{name},{name[:-3]}txt\n" for name in CLASS_FOLDERS))
+    splits = load_dataset("d").splits
+    found = {(s.image, name, round(s.objects.boxes[0, 2])) for name, split in splits.items() for s in split}
+    assert found == {(Path("d", name), split, width) for width, (name, split) in enumerate(CLASS_FOLDERS.items(), 10)}
+
+
+def test_a_csv_column_of_classes_does_not_name_the_split():
+    save("d/images", "d/labels")
+    write("d/val.csv", "a.jpg,a.txt,train\na-1.jpg,a-1.txt,bus\nb (1).jpg,b (1).txt,car")
+    assert list(load_dataset("d").splits) == ["val"]
+
+
+def test_check_groups_problems_and_its_json_lists_them_all(cli):
+    for number in range(6):
+        picture(f"d/{number}.jpg", seed=number)
+        write(f"d/{number}.txt", f"0 5{number} 25 20 10" if number < 2 else "0 .5 .5 .4 .4\n0 .95 .5 .2 .4")
+    result = cli("check", "d")
+    error, repair, hint = result.out.splitlines()[-3:]
+    assert (result.code, hint) == (2, "--json lists every place.")
+    assert error.startswith("error: 2 × coordinates should be fractions")
+    assert repair.startswith("4 × box lies partly outside") and repair.endswith("4.txt:2, …")
+    assert len(json.loads(cli("check", "d", "--json").out)["problems"]) == 6
 
 
 def test_names_are_found_from_inside_the_set_and_from_one_of_its_parts(monkeypatch):
@@ -250,6 +428,10 @@ def test_vocs_lists_for_a_class_called_train_are_not_splits():
         ("yaml with a map", "d/set.yml", {"train": 3, "val": 1}),
         ("coco", "d/annotations/instances_val2017.json", {"val": 1}),
         ("coco from Roboflow", "d/val/_annotations.coco.json", {"val": 1}),
+        ("cvat xml of a project", "d/annotations.xml", {"train": 3, "val": 1}),
+        ("label studio with uploads", "d/train.json", {"train": 3}),
+        ("box csv from TensorFlow", "d/data/train_labels.csv", {"train": 3}),
+        ("csv in a folder of its own", "d/splits/val.csv", {"val": 1}),
     ],
 )
 def test_an_index_file_is_data_from_any_working_folder(layout, index, splits, monkeypatch):

@@ -1,6 +1,7 @@
 """From pictures paired with their labels to a data set. Every format's repairs and checks happen here."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,12 +50,9 @@ class Listing:
     classes: list[str]
     problems: list[Problem] = field(default_factory=list)
     category_ids: tuple[int, ...] | None = None
-
-
-def enclosing_box(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, ...]:
-    if any(map(math.isnan, (*xs, *ys))):  # min and max would pass over it
-        return (math.nan,) * 4
-    return min(xs), min(ys), max(xs), max(ys)
+    unlabelled: set[Pair] = field(
+        default_factory=set
+    )  # pairs whose label file exists, but does not mention the picture
 
 
 def stated_size(width: float | None, height: float | None) -> Size | None:
@@ -65,9 +63,10 @@ def stated_size(width: float | None, height: float | None) -> Size | None:
 def assemble(listing: Listing, path: Path, include_unlabelled: bool) -> Dataset:
     problems = list(listing.problems)
     pairs = dict.fromkeys(pair for split in listing.splits.values() for pair in split)
-    missing = {pair for pair in pairs if not pair.label.is_file()}
+    missing = {pair for pair in pairs if not pair.label.is_file()} | listing.unlabelled
     if not pairs:
-        raise FileError(path, "holds no pictures")
+        first = f"; {problems[0].place}: {problems[0].message}" if problems else ""
+        raise FileError(path, f"holds no labelled pictures{first}")
     if len(missing) == len(pairs):
         image, label, _ = next(iter(pairs))
         raise LookonceError(f"no picture has a label file; for {image}, lookonce looked for {label} and beside it")
@@ -80,7 +79,7 @@ def assemble(listing: Listing, path: Path, include_unlabelled: bool) -> Dataset:
             if pair in samples:
                 continue
             if pair in missing and half_labelled and not include_unlabelled:
-                reason = "has no label file, like over a fifth of its split; left out (--include-unlabelled keeps it)"
+                reason = "has no label, like over a fifth of its split; left out (--include-unlabelled keeps it)"
                 problems.append(Problem(pair.image, None, reason))
                 samples[pair] = None
             else:
@@ -101,7 +100,7 @@ def _sample(pair: Pair, split: str, unlabelled: bool, listing: Listing, problems
         problems.append(Problem(pair.image, None, f"{error.reason}; left out", lost_from=split))
         return None
     if unlabelled:
-        problems.append(Problem(pair.image, None, "has no label file; taken as background"))
+        problems.append(Problem(pair.image, None, "has no label; taken as background"))
         return Sample(pair.image, size, Objects.of())
     try:
         rows, stored_size, noted = listing.parse(pair, size)
@@ -114,14 +113,47 @@ def _sample(pair: Pair, split: str, unlabelled: bool, listing: Listing, problems
             problems.append(Problem(pair.label, row.line, "holds NaN or infinity", fatal=True, item=row.item))
             return None
     if stored_size not in (None, size):
-        if stored_size == size[::-1] and orientation > 4:
-            turned = turn_boxes(np.array([row.box for row in rows], np.float32).reshape(-1, 4), orientation, size)
-            rows = [row._replace(box=tuple(box)) for row, box in zip(rows, turned.tolist(), strict=True)]
-        else:
-            reason = "states a size that is not its picture's; the picture's is used"
-            item = None if pair.image_id is None else f"image {pair.image_id}"
-            problems.append(Problem(pair.label, None, reason, item=item))
+        rows, repair = _in_picture(rows, stored_size, size, orientation)
+        if repair:
+            item = pair.image.name if pair.image_id is None else f"image {pair.image_id}"
+            problems.append(
+                Problem(pair.label, None, repair, item=None if pair.label.stem == pair.image.stem else item)
+            )
     return Sample(pair.image, size, _repaired(rows, size, pair.label, problems), pair.image_id)
+
+
+def _in_picture(rows: list[Row], stated: Size, size: Size, orientation: int) -> tuple[list[Row], str | None]:
+    """Rows that were drawn on a picture of the `stated` size, in the upright picture's pixels, and what to report."""
+    turned = orientation > 4 and is_sideways(stated, size)
+    width, height = size[::-1] if turned else size
+    repair = None
+    if stated != (width, height):
+        # Boxes that reach well beyond the stated size were not drawn on a picture of that size.
+        beyond = any(row.box[2] > 1.1 * stated[0] or row.box[3] > 1.1 * stated[1] for row in rows)
+        if not _same_shape(stated, (width, height)) or (beyond and stated[0] < width):
+            return rows, "states a size that is not its picture's; the picture's is used"
+        across, down = width / stated[0], height / stated[1]
+        rows = [
+            row._replace(
+                box=tuple(map(operator.mul, row.box, (across, down) * 2)), area=row.area and row.area * across * down
+            )
+            for row in rows
+        ]
+        repair = "was labelled at another size than its picture now has; the boxes are scaled"
+    if turned:
+        boxes = turn_boxes(np.array([row.box for row in rows], np.float32).reshape(-1, 4), orientation, size)
+        rows = [row._replace(box=tuple(box)) for row, box in zip(rows, boxes.tolist(), strict=True)]
+    return rows, repair
+
+
+def is_sideways(stated: Size, size: Size) -> bool:
+    """Whether the stated size has the picture's shape only after a quarter turn."""
+    return not _same_shape(stated, size) and _same_shape(stated, size[::-1])
+
+
+def _same_shape(a: Size, b: Size) -> bool:
+    """Whether one size is the other times a factor, with the smaller one's sides rounded to whole pixels."""
+    return abs(a[0] * b[1] - a[1] * b[0]) <= max(*a, *b)
 
 
 def _repaired(rows: list[Row], size: Size, label: Path, problems: list[Problem]) -> Objects:

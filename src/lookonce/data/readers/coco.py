@@ -5,18 +5,22 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from lookonce.boxes import Size
-from lookonce.data.dataset import Problem, split_name, split_of
+from lookonce.data.dataset import Problem
 from lookonce.data.readers.assembly import Listing, Pair, Parsed, Row, stated_size
-from lookonce.data.readers.label_text import begins_with_any, decode_json, lines_of, read_json
-from lookonce.data.readers.written_paths import Finder
+from lookonce.data.readers.coco_outlines import outline_box
+from lookonce.data.readers.label_text import decode_json, head_of, lines_of, read_json
+from lookonce.data.readers.named_index import Search
+from lookonce.data.readers.split_names import splits_of_indexes, splits_of_rest
+from lookonce.data.readers.written_paths import Finder, unlisted
 from lookonce.errors import FileError
 from lookonce.names import tidy
 
 # COCO's own download has these beside instances_SPLIT.json, for the same pictures.
 _OTHER_TASKS = ("captions", "person_keypoints", "panoptic", "stuff", "image_info", "labels_")
+_MARKS = re.compile(r'"(images|annotations|licenses)"\s*:\s*\[|"supercategory"|"category_id"')
 _Id = int | str
 
 
@@ -34,6 +38,7 @@ class _Annotation(Struct, gc=False):
     id: _Id | None = None
     area: float | None = None
     iscrowd: bool | float | None = False
+    segmentation: Raw = Raw(b"null")  # decoded only where there is no bbox
 
 
 class _Category(Struct):
@@ -57,7 +62,15 @@ class Index(NamedTuple):
     categories: list[_Category]
 
 
-def load(path: Path, root: Path) -> Index | None:
+def is_index(path: Path) -> bool:
+    """By its start or its name, so that a faulty file counts too, and its fault is reported."""
+    if path.name.startswith(_OTHER_TASKS) and any(path.parent.glob("instances*.json")):
+        return False
+    head = head_of(path).lstrip()
+    return head.startswith("{") and bool(_MARKS.search(head) or re.search("coco|instances", path.name.lower()))
+
+
+def _load(path: Path, split: str | None) -> Index | None:
     """None for JSON of another kind."""
     data = read_json(path)
     file = decode_json(data, _File, path, "COCO JSON")
@@ -66,60 +79,45 @@ def load(path: Path, root: Path) -> Index | None:
     # A file without categories has only numbers for its classes.
     categories = file.categories or [_Category(key) for key in dict.fromkeys(a.category_id for a in file.annotations)]
     lines = lines_of(rb'"category_id"\s*:', data, len(file.annotations))
-    return Index(path, _split(path, root), file.images, file.annotations, lines, categories)
+    return Index(path, split, file.images, file.annotations, lines, categories)
 
 
-def find_indexes(root: Path, files: list[Path]) -> list[Index]:
-    """The COCO files among some JSON files. A faulty one is only our business if it looks like one of them."""
-    instances = {file.parent for file in files if file.name.startswith("instances")}
-    indexes: list[Index] = []
-    for file in files:
-        if file.parent in instances and file.name.startswith(_OTHER_TASKS):
-            continue
-        try:
-            indexes += filter(None, [load(file, root)])
-        except FileError:
-            named = re.search("instances|annot|coco", str(file.relative_to(root)), re.IGNORECASE)
-            if named or begins_with_any(file, b'"images"', b'"annotations"', b'"categories"', b'"licenses"'):
-                raise
-    return indexes
-
-
-def read(indexes: list[Index], pictures: list[Path], *, report_unlisted: bool) -> Listing:
+def read(paths: list[Path], search: Search) -> Listing:
     """A file that names no split is for training, unless another one is."""
-    problems = []
+    loaded = {
+        path: _load(path, split) for path, split in splits_of_indexes(paths, search.root, search.pictures).items()
+    }
+    if not (indexes := list(filter(None, loaded.values()))):
+        raise FileError(paths[0], "is not COCO JSON, which lists images and annotations; for labelme, give the folder")
+    problems = [Problem(path, None, "lacks images or annotations; not used") for path in paths if not loaded[path]]
     if any(index.split == "train" for index in indexes):
         problems += [Problem(index.path, None, "names no split; not used") for index in indexes if not index.split]
         indexes = [index for index in indexes if index.split]
     classes, category_ids, numbering = _classes(indexes, problems)
-    finder = Finder(pictures)
+    finder = Finder(search.pictures, search.root)
     splits: dict[str, list[Pair]] = {}
     labels: dict[Pair, Parsed] = {}
     owners: dict[tuple[str, Path], Path] = {}
     for index, class_ids in zip(indexes, numbering, strict=True):
-        split, rows = index.split or "train", _rows(index, class_ids, problems)
+        rows = _rows(index, class_ids, problems)
         # In the order of their ids, which is how pycocotools breaks ties between scores.
-        for image in sorted(index.images, key=lambda image: _order(image.id)):
-            pair = Pair(finder.find(image.file_name, split, index.path, None), index.path, image.id)
-            if (owner := owners.setdefault((split, pair.image), index.path)) != index.path:
-                raise FileError(index.path, f"and {owner} both label {pair.image}; name the one to use")
+        images = sorted(index.images, key=lambda image: _order(image.id))
+        files = [finder.find(image.file_name, index.split or "train", index.path, None) for image in images]
+        by_folder = {} if index.split else splits_of_rest(files, search.root)
+        for image, file in zip(images, files, strict=True):
+            pair, split = Pair(file, index.path, image.id), index.split or by_folder[file]
+            if (owner := owners.setdefault((split, file), index.path)) != index.path:
+                raise FileError(index.path, f"and {owner} both label {file}; name the one to use")
             labels[pair] = Parsed(rows[str(image.id)], stated_size(image.width, image.height))
             splits.setdefault(split, []).append(pair)
-    if report_unlisted:
-        listed = {pair.image for pair in labels}
-        folders = {image.parent for image in listed}
-        unlisted = (picture for picture in pictures if picture not in listed and picture.parent in folders)
-        problems += [Problem(picture, None, "is in no COCO file; left out") for picture in unlisted]
+    if search.whole_folder:
+        left_out = unlisted(search.pictures, {pair.image for pair in labels})
+        problems += [Problem(picture, None, "is in no COCO file; left out") for picture in left_out]
 
     def parse(pair: Pair, size: Size) -> Parsed:
         return labels[pair]
 
     return Listing("COCO JSON", splits, parse, classes, problems, category_ids)
-
-
-def _split(path: Path, root: Path) -> str | None:
-    inside = path.parent.relative_to(root) / path.stem
-    return split_of(inside) or split_name(root.absolute().name)
 
 
 def _order(key: _Id) -> tuple[bool, _Id]:
@@ -141,13 +139,24 @@ def _rows(index: Index, class_ids: dict[str, int], problems: list[Problem]) -> d
         elif (class_id := class_ids.get(str(each.category_id))) is None:
             reason = f"category {each.category_id} is not among the categories"
             problems.append(Problem(index.path, line, reason, fatal=True, item=item))
-        elif each.bbox is None or len(each.bbox) != 4:
-            problems.append(Problem(index.path, line, "needs a bbox of four numbers", fatal=True, item=item))
+        elif (box := _box(each)) is None:
+            reason = "needs a bbox of four numbers, or a segmentation"
+            problems.append(Problem(index.path, line, reason, fatal=True, item=item))
         else:
-            x, y, width, height = each.bbox
-            box, area = (x, y, x + width, y + height), each.area or width * height
+            area = each.area or (box[2] - box[0]) * (box[3] - box[1])
             rows[str(each.image_id)].append(Row(line, box, class_id, bool(each.iscrowd), area, item))
     return rows
+
+
+def _box(annotation: _Annotation) -> tuple[float, ...] | None:
+    """Tools that draw outlines leave the bbox out, empty, or all zeros."""
+    bbox = annotation.bbox or ()
+    if not any(bbox) and (box := outline_box(annotation.segmentation)):
+        return box
+    if len(bbox) != 4:
+        return None
+    x, y, width, height = bbox
+    return x, y, x + width, y + height
 
 
 def _classes(

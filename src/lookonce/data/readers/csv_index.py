@@ -1,60 +1,76 @@
 """A CSV index with one `image,label` row for each picture. The labels are YOLO text."""
 
-import csv
-import re
 from pathlib import Path
 
-from lookonce.data.dataset import Problem, split_name, split_of
-from lookonce.data.readers import yolo
+from lookonce.data.dataset import Problem, split_name
+from lookonce.data.readers import tables, yolo
 from lookonce.data.readers.assembly import Listing, Pair
+from lookonce.data.readers.box_columns import holds_boxes
+from lookonce.data.readers.split_names import splits_of_indexes, splits_of_rest
 from lookonce.data.readers.written_paths import Finder, path_parts
 from lookonce.errors import FileError
-from lookonce.files import read_text, walk
-from lookonce.images import is_image
+from lookonce.files import walk
 
 
 def is_index(path: Path) -> bool:
-    return any(_pair(cells) for _, cells in _rows(path))
+    rows = tables.first_rows(path)
+    return any(_pair(cells, None) for _, cells in rows) and not holds_boxes(rows)
 
 
-def read(indexes: list[Path]) -> Listing:
-    """A row is in the split that one of its cells names, or else its file's name, or else the training split."""
-    root = indexes[0].parent
-    finder = Finder(walk(root))
-    splits: dict[str, list[Pair]] = {}
+def lists_splits(path: Path) -> bool:
+    """Whether it has rows of `image,split`, with no column for the label file."""
+    rows = tables.first_rows(path)
+    column = _split_column(rows)
+    return column is not None and any(_pair(cells, column) for _, cells in rows) and not holds_boxes(rows)
+
+
+def read(indexes: list[Path], root: Path) -> Listing:
+    """A row is in the split that its split column names, or else its file's name, or else its picture's folder."""
+    files = walk(root)
+    finder, named = Finder(files, root), splits_of_indexes(indexes, root, files)
+    found: list[tuple[str | None, Pair]] = []
     problems = []
     for index in indexes:
-        started = False
-        for line, cells in _rows(index):
-            if names := _pair(cells):
-                split = next(filter(None, map(split_name, cells)), split_of(Path(index.stem)) or "train")
-                image, label = (finder.find(name, split, index, line) for name in names)
-                splits.setdefault(split, []).append(Pair(image, label))
+        rows = tables.read_rows(index)
+        column, started = _split_column(rows), False
+        for line, cells in rows:
+            if names := _pair(cells, column):
+                stated = "" if column is None else "".join(cells[column : column + 1])
+                split = split_name(stated) or named[index]
+                if stated and not split_name(stated):
+                    problems.append(Problem(index, line, f"{stated[:40]} is not train, val or test", fatal=True))
+                image, label = (finder.find(name, split or "train", index, line) for name in names)
+                found.append((split, Pair(image, label)))
                 started = True
-            elif started or any(is_image(Path(cell)) for cell in cells):  # rows above the first pair are headings
+            elif started or any(map(tables.names_picture, cells)):  # rows above the first pair are headings
                 problems.append(Problem(index, line, "expected a picture and its .txt label", fatal=True))
         if not started:
-            raise FileError(index, "has no row of image,label, such as 000001.jpg,000001.txt")
+            raise FileError(index, "has no row of image,label, such as 000001.jpg,000001.txt, and no row with a box")
+    rest = splits_of_rest([pair.image for split, pair in found if not split], root)
+    splits: dict[str, list[Pair]] = {}
+    for split, pair in found:
+        splits.setdefault(split or rest[pair.image], []).append(pair)
     listing = yolo.from_pairs(splits, None, root, "CSV index of YOLO text")
     listing.problems += problems
     return listing
 
 
-def _rows(path: Path) -> list[tuple[int, list[str]]]:
-    text = read_text(path)
-    # The separator is what follows the first picture's name, or else the first label's.
-    after = re.search(r"""\.(?:jpe?g|jfif|png|webp|bmp|tiff?|txt)"? *([,;\t|])""", text, re.IGNORECASE)
-    reader = csv.reader(text.split("\n"), delimiter=after[1] if after else ",", skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise FileError(path, f"is not valid CSV: {error}", reader.line_num) from None
-    return [(line, cells) for line, cells in rows if any(cells)]
+def _split_column(rows: tables.Rows) -> int | None:
+    """The column in which most rows name a split. One of classes, where a few rows say `train`, is not it."""
+    body = [cells for _, cells in rows if any(map(tables.names_picture, cells))]
+    counts: dict[int, int] = {}
+    for cells in body:
+        for column, cell in enumerate(cells):
+            if cell and not tables.names_picture(cell) and not cell.lower().endswith(".txt"):
+                counts[column] = counts.get(column, 0) + (1 if split_name(cell) else -1)
+    best = max(reversed(counts), key=counts.__getitem__, default=None)
+    return best if best is not None and counts[best] > 0 else None
 
 
-def _pair(cells: list[str]) -> tuple[str, str] | None:
-    images = [cell for cell in cells if is_image(Path(cell))]
+def _pair(cells: list[str], split_column: int | None) -> tuple[str, str] | None:
+    images = [cell for cell in cells if tables.names_picture(cell)]
     labels = [cell for cell in cells if cell.lower().endswith(".txt")]
-    if len(images) == 1 and list(filter(None, cells)) == images:  # a bare list of pictures
-        labels = [Path(path_parts(images[0])[-1]).with_suffix(".txt").name]
+    filled = [cell for column, cell in enumerate(cells) if cell and column != split_column]
+    if len(images) == 1 and filled == images:  # a bare list of pictures
+        labels = [path_parts(images[0])[-1].rpartition(".")[0] + ".txt"]
     return (images[0], labels[0]) if len(images) == len(labels) == 1 else None

@@ -6,6 +6,7 @@ from pathlib import Path
 from lookonce.data.dataset import Problem, split_name
 from lookonce.data.readers import yolo
 from lookonce.data.readers.assembly import Listing
+from lookonce.data.readers.label_text import head_of
 from lookonce.data.readers.written_paths import Resolver
 from lookonce.errors import FileError
 from lookonce.files import read_lines
@@ -15,7 +16,7 @@ SUFFIX = ".data"
 
 
 def describes_data(path: Path) -> bool:
-    return bool({"names", "train"} & _load(path).keys())
+    return re.search(r"^[ \t]*(names|train)[ \t]*=", head_of(path), re.MULTILINE | re.IGNORECASE) is not None
 
 
 def read(path: Path) -> Listing:

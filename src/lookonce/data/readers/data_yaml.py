@@ -1,13 +1,16 @@
 """A `data.yaml` that names the classes and says where each split's pictures are. The labels are YOLO text."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from lookonce.data.dataset import Problem, by_split, split_name
+from lookonce.data.dataset import Problem, split_name
 from lookonce.data.readers import yolo
 from lookonce.data.readers.assembly import Listing
+from lookonce.data.readers.label_text import head_of
+from lookonce.data.readers.split_lists import find_splits
 from lookonce.data.readers.written_paths import Resolver
 from lookonce.errors import FileError
 from lookonce.files import read_text, walk
@@ -19,7 +22,11 @@ _NULLS = ("", "~", "null", "Null", "NULL", "None")
 
 
 def describes_data(path: Path) -> bool:
-    return bool({"names", "train"} & _load(path).keys())
+    """A file that cannot be read counts too if it looks like one, so that its fault is reported."""
+    try:
+        return bool({"names", "train"} & _load(path).keys())
+    except FileError:
+        return re.search(r"^(names|train)\s*:", head_of(path), re.MULTILINE) is not None
 
 
 def names_in(path: Path) -> list[str] | None:
@@ -46,7 +53,9 @@ def read(path: Path) -> Listing:
                 raise
             problems.append(Problem(error.file, error.line, f"{error.reason}; there is no test split"))
     if not splits:
-        splits = by_split([file for file in walk(path.parent) if is_image(file)], path.parent)
+        files = walk(path.parent)
+        splits, noted = find_splits(path.parent, files, list(filter(is_image, files)))
+        problems += noted
     listing = yolo.from_images(
         splits, _names(settings, path), path.parent, "YOLO text with data.yaml", "kpt_shape" in settings
     )

@@ -1,24 +1,51 @@
-"""Looking inside XML and JSON label files: what kind one is, decoding JSON, and the line that each object is on."""
+"""Looking inside label files: what kind one is, decoding JSON and XML, and the line that each object is on."""
 
 import codecs
+import math
 import re
 from pathlib import Path
 from typing import TypeVar
+from xml.etree import ElementTree
 
 import msgspec
 
 from lookonce.errors import FileError
+from lookonce.files import read_text
 
 T = TypeVar("T")
 
 MAX_JSON_BYTES = 2 << 30  # COCO's training labels take a fifth of this
 
 
-def begins_with_any(path: Path, *marks: bytes) -> bool:
-    """Whether a mark is near the file's start. UTF-16 counts too, so that it is refused by name and not passed over."""
+def head_of(path: Path, size: int = 1 << 16) -> str:
+    """The ASCII in a file's start, to tell its kind. One that is not UTF-8 is then refused, not passed over."""
     with path.open("rb") as file:
-        head = file.read(4096).replace(b"\0", b"")
+        return file.read(size).replace(b"\0", b"").decode("ascii", errors="ignore")
+
+
+def begins_with_any(path: Path, *marks: str) -> bool:
+    head = head_of(path, 4096)
     return any(mark in head for mark in marks)
+
+
+def read_xml(path: Path, tag: str, format: str) -> tuple[ElementTree.Element, bytes]:
+    """The root element, which must be a `tag`, and the file's text. An empty file is an empty element."""
+    text = read_text(path)
+    try:
+        root = ElementTree.fromstring(text.lstrip() or f"<{tag}/>")
+    except ElementTree.ParseError as error:
+        raise FileError(path, f"is not valid XML: {error}", error.position[0]) from None
+    if root.tag != tag:
+        raise FileError(path, f"is not {format}: it starts with <{root.tag}>, not <{tag}>")
+    return root, text.encode()
+
+
+def number(text: str | None) -> float:
+    """NaN for what is missing or is no number. Some tools write decimal commas."""
+    try:
+        return float((text or "").replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def read_json(path: Path) -> bytes:
@@ -32,11 +59,23 @@ def decode_json(data: bytes, kind: type[T], path: Path, format: str) -> T:
     try:
         return msgspec.json.decode(data, type=kind, strict=False)
     except msgspec.ValidationError as error:
-        raise FileError(path, f"is not valid {format}: {str(error).replace('`', '').replace('$.', '')}") from None
+        raise FileError(path, f"is not valid {format}: {_plain(error)}") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise _malformed(data, path, str(error)) from None
     except RecursionError:
         raise FileError(path, "is nested too deeply") from None
+
+
+def convert_json(value: object, kind: type[T], path: Path, format: str, item: str) -> T:
+    """Like `decode_json`, for the part of a decoded file that is called `item`."""
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise FileError(path, f"is not valid {format}: in {item}, {_plain(error)}") from None
+
+
+def _plain(error: msgspec.ValidationError) -> str:
+    return str(error).replace("`", "").replace("$.", "")
 
 
 def _malformed(data: bytes, path: Path, message: str) -> FileError:

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from lookonce.data.dataset import Problem, by_split
-from lookonce.data.readers import named_labels
-from lookonce.data.readers.assembly import Listing, enclosing_box, stated_size
+from lookonce.data.dataset import Problem
+from lookonce.data.readers import named_labels, shapes
+from lookonce.data.readers.assembly import Listing, stated_size
 from lookonce.data.readers.label_text import begins_with_any, decode_json, lines_of, read_json
 from lookonce.data.readers.named_labels import Annotation, NamedBox
 from lookonce.errors import FileError
@@ -34,12 +34,11 @@ class _File(Struct, rename="camel"):
 
 
 def is_annotation(path: Path) -> bool:
-    return begins_with_any(path, b'"shapes":', b'"shapes" :', b'"imageData"')
+    return begins_with_any(path, '"shapes":', '"shapes" :', '"imageData"')
 
 
 def read(root: Path, files: list[Path], labels: list[Path]) -> Listing:
-    images = named_labels.photos(files)
-    return named_labels.read("labelme JSON", images, by_split(images, root), labels, _parse)
+    return named_labels.read("labelme JSON", root, files, labels, _parse)
 
 
 def _parse(path: Path) -> Annotation:
@@ -51,7 +50,7 @@ def _parse(path: Path) -> Annotation:
     for index, (shape, line) in enumerate(zip(file.shapes, lines, strict=True)):
         name = tidy(str(shape.label))
         if shape.shape_type in _WITHOUT_AREA:
-            problems.append(Problem(path, line, "a point or a line is not an object; left out"))
+            problems.append(Problem(path, line, shapes.NO_AREA))
         elif name in _NOT_CLASSES:
             problems.append(Problem(path, line, f"{name} is not a class; left out"))
         elif not name or not shape.points:
@@ -59,10 +58,7 @@ def _parse(path: Path) -> Annotation:
         else:
             # Outlines with one label and group are the visible parts of one object. A rectangle is a whole object.
             key = index if shape.group_id is None or shape.shape_type == "rectangle" else (name, shape.group_id)
-            box = _box(shape)
-            if key in objects:
-                both = objects[key].box + box
-                box = enclosing_box(both[::2], both[1::2])
+            box = shapes.joined(objects[key].box, _box(shape)) if key in objects else _box(shape)
             objects[key] = NamedBox(line, name, box, shape.difficult in (True, "true", "1"))
     size = stated_size(file.image_width, file.image_height)
     return Annotation(file.image_path or "", size, list(objects.values()), problems)
@@ -72,6 +68,6 @@ def _box(shape: _Shape) -> tuple[float, ...]:
     if shape.shape_type == "circle":  # its centre, then a point on its rim
         (x, y), radius = shape.points[0], math.dist(shape.points[0], shape.points[-1])
         return x - radius, y - radius, x + radius, y + radius
-    x1, y1, x2, y2 = enclosing_box(*zip(*shape.points, strict=True))
+    x1, y1, x2, y2 = shapes.enclosing_box(*zip(*shape.points, strict=True))
     last = shape.shape_type == "mask"  # its points are the first and the last pixel of a bitmap
     return x1, y1, x2 + last, y2 + last

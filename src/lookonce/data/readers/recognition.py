@@ -1,23 +1,46 @@
 """Which format a folder or an index file is in."""
 
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 
-from lookonce.data.dataset import Problem, split_name
-from lookonce.data.readers import coco, csv_index, darknet_data, data_yaml, labelme, voc, yolo
+from lookonce.data.dataset import Problem
+from lookonce.data.readers import (
+    box_csv,
+    coco,
+    csv_index,
+    cvat,
+    darknet_data,
+    data_yaml,
+    label_studio,
+    labelme,
+    tables,
+    voc,
+    yolo,
+)
 from lookonce.data.readers.assembly import Listing
+from lookonce.data.readers.named_index import Search
+from lookonce.data.readers.split_names import splits_of_indexes
 from lookonce.errors import FileError
 from lookonce.files import walk
 from lookonce.images import is_image
 
 _DATA_YAMLS = ("data.yaml", "data.yml")
+_Reader = Callable[[list[Path], Search], Listing]
+# The formats that hold many pictures' boxes in one file. If a folder has several, the first is read.
+_MANY_PICTURES: tuple[tuple[tuple[str, ...], Callable[[Path], bool], _Reader], ...] = (
+    ((".json",), coco.is_index, coco.read),
+    ((".xml",), cvat.is_index, cvat.read),
+    ((".json",), label_studio.is_index, label_studio.read),
+    (tables.SUFFIXES, box_csv.is_index, box_csv.read),
+)
 
 
 def recognise(path: Path) -> Listing:
     if not path.exists():
         raise FileError(path, "no such file or folder")
-    return (_from_top(path) or _from_contents(path)) if path.is_dir() else _from_index(path)
+    return (_from_top(path, path) or _from_contents(path)) if path.is_dir() else _from_index(path)
 
 
 def _from_index(path: Path) -> Listing:
@@ -26,83 +49,107 @@ def _from_index(path: Path) -> Listing:
         return data_yaml.read(path)
     if suffix == darknet_data.SUFFIX:
         return darknet_data.read(path)
-    if suffix == ".csv":
-        return csv_index.read([path])
+    if suffix in tables.SUFFIXES and (csv_index.is_index(path) or csv_index.lists_splits(path)):
+        return csv_index.read([path], _around(path).root)
+    if suffix in tables.SUFFIXES:
+        return box_csv.read([path], _around(path))
     if suffix == ".json":
-        root = path.parent
-        if (index := coco.load(path, root)) is None:
-            raise FileError(path, "is not COCO JSON, which lists images and annotations; for labelme, give the folder")
-        if re.search("ann|label|json", root.absolute().name, re.IGNORECASE) and not any(map(is_image, walk(root))):
-            root = root.parent if root.name else root.absolute().parent
-        return coco.read([index], [file for file in walk(root) if is_image(file)], report_unlisted=False)
-    raise FileError(
-        path, "is not a data set: give its folder, or its data.yaml, COCO .json, Darknet .data or CSV index"
-    )
+        return (label_studio.read if label_studio.is_index(path) else coco.read)([path], _around(path))
+    if suffix == ".xml" and cvat.is_index(path):
+        return cvat.read([path], _around(path))
+    kinds = "data.yaml, Darknet .data, CSV, COCO or Label Studio .json, or CVAT .xml"
+    raise FileError(path, f"is not a data set: give its folder or .zip, or its {kinds}")
 
 
-def _from_top(folder: Path) -> Listing | None:
-    """An index at the top of the folder decides."""
+def _around(index: Path) -> Search:
+    """The pictures beside an index, or beside its folder if that is one such as `annotations` that has none."""
+    root = index.parent
+    pictures = [file for file in walk(root) if is_image(file)]
+    if not pictures and re.search("ann|label|json|csv|split|^data$", root.absolute().name, re.IGNORECASE):
+        root = root.parent if root.name else root.absolute().parent
+        pictures = [file for file in walk(root) if is_image(file)]
+    return Search(root, pictures, whole_folder=False)
+
+
+def _from_top(folder: Path, root: Path) -> Listing | None:
+    """An index of YOLO text at the top of the folder decides."""
     top = sorted(file for file in folder.iterdir() if not file.name.startswith(".") and file.is_file())
-    yamls = [file for file in top if file.suffix.lower() in data_yaml.SUFFIXES]
-    if yamls := [file for file in yamls if file.stem == "data"] or _those(data_yaml.describes_data, yamls):
-        return data_yaml.read(_only(yamls))
-    if found := _those(darknet_data.describes_data, [f for f in top if f.suffix.lower() == darknet_data.SUFFIX]):
-        return darknet_data.read(_only(found))
-    if indexes := _those(csv_index.is_index, [file for file in top if file.suffix.lower() == ".csv"]):
-        used = [file for file in indexes if split_name(file.stem, loosely=True)] or [_only(indexes)]
-        listing = csv_index.read(used)
-        listing.problems += [Problem(file, None, "names no split; not used") for file in indexes if file not in used]
-        return listing
-    return None
+    yamls = _with_suffix(top, data_yaml.SUFFIXES)
+    yamls = [file for file in yamls if file.stem == "data"] or list(filter(data_yaml.describes_data, yamls))
+    darknet = list(filter(darknet_data.describes_data, _with_suffix(top, (darknet_data.SUFFIX,))))
+    csvs = list(filter(csv_index.is_index, _with_suffix(top, tables.SUFFIXES)))
+    if yamls or darknet:
+        index = _only(yamls or darknet)
+        return _noting(_from_index(index), csvs, index.name)
+    return _from_csv_indexes(csvs, root) if csvs else None
+
+
+def _from_csv_indexes(indexes: list[Path], root: Path) -> Listing:
+    used = [file for file, split in splits_of_indexes(indexes, root).items() if split] or [_only(indexes)]
+    listing = csv_index.read(used, root)
+    listing.problems += [Problem(file, None, "names no split; not used") for file in indexes if file not in used]
+    return listing
 
 
 def _from_contents(folder: Path) -> Listing:
-    """The kind of label that most pictures have decides. COCO files count when that is under half of them."""
+    """The kind of label file that most pictures have decides. If under half have one, a file for many pictures does."""
     files = walk(folder)
-    by_suffix: dict[str, list[Path]] = {}
-    for file in files:
-        by_suffix.setdefault(file.suffix.lower(), []).append(file)
     pictures = [file for file in files if is_image(file)]
     if not pictures:
         raise FileError(folder, "holds no pictures")
-    nested = [file for suffix in data_yaml.SUFFIXES for file in by_suffix.get(suffix, []) if file.name in _DATA_YAMLS]
-    nested = nested or _those(darknet_data.describes_data, by_suffix.get(darknet_data.SUFFIX, []))
-    if len(nested) == 1:  # an archive that unpacked into a folder of its own, or Darknet's own tree
-        home = nested[0].parent.parent if nested[0].parent.name == "cfg" else nested[0].parent
-        if all(picture.is_relative_to(home) for picture in pictures):
-            return _from_index(nested[0])
-
     stems = {picture.stem for picture in pictures}
-    texts = sum(file.stem in stems for file in by_suffix.get(".txt", []))
-    xmls, jsons = by_suffix.get(".xml", []), by_suffix.get(".json", [])
+    others = [file for file in files if file.stem not in stems]
+    listing, yolo_indexes = _from_nested(folder, others, pictures)
+    if listing:
+        return listing
+    found = [(read, list(filter(is_index, _with_suffix(others, kinds)))) for kinds, is_index, read in _MANY_PICTURES]
+    indexes = [file for _, files_of_format in found for file in files_of_format]
+    xmls, jsons = ([file for file in _with_suffix(files, (end,)) if file not in indexes] for end in (".xml", ".json"))
     counts = {
-        "voc": len(xmls) * any(map(voc.is_annotation, xmls)),
-        "labelme": len(jsons) * any(map(labelme.is_annotation, jsons)),
-        "yolo": texts,
+        "voc": len(xmls) if any(map(voc.is_annotation, xmls)) else 0,
+        "labelme": len(jsons) if any(map(labelme.is_annotation, jsons)) else 0,
+        "yolo": sum(file.stem in stems for file in _with_suffix(files, (".txt",))),
     }
     most = max(counts, key=counts.__getitem__)
-    if 2 * counts[most] < len(stems):
-        candidates = [file for file in jsons if file.stem not in stems]
-        if indexes := coco.find_indexes(folder, candidates):
-            return coco.read(indexes, pictures, report_unlisted=True)
-    if most == "voc" and counts[most]:
-        return voc.read(folder, files, xmls)
-    if most == "labelme":
-        return labelme.read(folder, files, jsons)
-    above = [file for name in _DATA_YAMLS if (file := yolo.enclosing_set(folder) / name).is_file()]
-    return yolo.read_folder(folder, pictures, data_yaml.names_in(above[0]) if above else None)
+    csvs = [file for file in _with_suffix(others, tables.SUFFIXES) if file not in indexes]
+    csvs = [file for file in csvs if csv_index.is_index(file) or csv_index.lists_splits(file)]
+    used: list[Path] = []
+    if indexes and 2 * counts[most] < len(stems):
+        read, used = next(pair for pair in found if pair[1])
+        listing = read(used, Search(folder, pictures, whole_folder=True))
+    elif most == "voc" and counts[most]:
+        listing = voc.read(folder, files, xmls)
+    elif most == "labelme":
+        listing = labelme.read(folder, files, jsons)
+    elif csvs:
+        listing, used = _from_csv_indexes(csvs, folder), csvs
+    else:
+        above = [file for name in _DATA_YAMLS if (file := yolo.enclosing_set(folder) / name).is_file()]
+        listing = yolo.read_folder(folder, files, data_yaml.names_in(above[0]) if above else None)
+    return _noting(listing, [file for file in (*yolo_indexes, *indexes, *csvs) if file not in used], listing.format)
 
 
-def _those(is_index: Callable[[Path], bool], files: list[Path]) -> list[Path]:
-    """A file that cannot be read is only our business if its name says that it is an index."""
-    found = []
-    for file in files:
-        try:
-            found += [file] * is_index(file)
-        except FileError:
-            if split_name(file.stem) or file.name == "obj.data":
-                raise
-    return found
+def _from_nested(folder: Path, files: list[Path], pictures: list[Path]) -> tuple[Listing | None, list[Path]]:
+    """What an index further down gives, if it covers all the pictures. Otherwise the indexes that are passed over."""
+    common = Path(os.path.commonpath([picture.parent for picture in pictures]))
+    for inner in reversed([common, *common.parents]):
+        if folder in inner.parents and (listing := _from_top(inner, folder)):
+            return listing, []
+    nested = [file for file in files if file.name in _DATA_YAMLS]
+    nested = nested or list(filter(darknet_data.describes_data, _with_suffix(files, (darknet_data.SUFFIX,))))
+    if len(nested) == 1 and nested[0].parent.name == "cfg" and common.is_relative_to(nested[0].parent.parent):
+        return _from_index(nested[0]), []  # Darknet's own tree
+    return None, nested
+
+
+def _noting(listing: Listing, unused: list[Path], instead: str) -> Listing:
+    reason = f"is not used, because {instead} is read instead; give this file to read it"
+    listing.problems += [Problem(file, None, reason) for file in unused]
+    return listing
+
+
+def _with_suffix(files: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    return [file for file in files if file.name.lower().endswith(suffixes)]
 
 
 def _only(indexes: list[Path]) -> Path:

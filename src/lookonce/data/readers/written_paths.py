@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from lookonce.data.dataset import split_name, split_of
+from lookonce.data.dataset import split_name
+from lookonce.data.readers.split_names import splits_named
 from lookonce.errors import FileError
 from lookonce.files import read_lines, walk
 from lookonce.images import is_image
@@ -36,6 +37,19 @@ def nearness(a: Path, b: Path) -> int:
     return len(set(a.parts[:-1]) & set(b.parts[:-1]))
 
 
+def by_stem(images: Iterable[Path]) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for image in images:
+        found.setdefault(image.stem, []).append(image)
+    return found
+
+
+def unlisted(pictures: list[Path], listed: set[Path]) -> list[Path]:
+    """The pictures that an index passes over, in the folders that it takes others from."""
+    folders = {image.parent for image in listed}
+    return [picture for picture in pictures if picture not in listed and picture.parent in folders]
+
+
 class _Claims:
     """Paths are found by their tails, so two different ones could land on one file. That is refused."""
 
@@ -54,12 +68,12 @@ class _Claims:
 class Finder:
     """For an index that names files one by one, often without their folder."""
 
-    def __init__(self, files: Iterable[Path]) -> None:
+    def __init__(self, files: Iterable[Path], root: Path) -> None:
         self._by_name: dict[str, list[Path]] = {}
         for file in files:
             self._by_name.setdefault(file.name, []).append(file)
         folders = {file.parent for namesakes in self._by_name.values() for file in namesakes}
-        self._split_of = {folder: split_of(folder) for folder in folders}
+        self._split_of = splits_named(folders, root)
         self._splits = set(self._split_of.values())
         self._claims = _Claims()
 

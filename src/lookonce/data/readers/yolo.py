@@ -7,8 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from lookonce.boxes import Size
-from lookonce.data.dataset import Problem, by_split, split_name
-from lookonce.data.readers.assembly import Listing, Pair, Parsed, Row, enclosing_box
+from lookonce.data.dataset import Problem, split_name
+from lookonce.data.readers.assembly import Listing, Pair, Parsed, Row
+from lookonce.data.readers.shapes import enclosing_box
+from lookonce.data.readers.split_lists import find_splits
 from lookonce.data.readers.written_paths import IMAGE_FOLDERS
 from lookonce.errors import FileError
 from lookonce.files import read_lines
@@ -17,11 +19,14 @@ from lookonce.names import MAX_CLASSES, read_names
 
 _NAME_FILES = ("classes.txt", "_darknet.labels")
 # A box may hang over the edge, but no fraction of a picture is this large.
-_LARGEST_FRACTION = 2.0
+LARGEST_FRACTION = 2.0
 
 
-def read_folder(root: Path, pictures: list[Path], names: list[str] | None) -> Listing:
-    return from_images(by_split(pictures, root), names, root, "YOLO text")
+def read_folder(root: Path, files: list[Path], names: list[str] | None) -> Listing:
+    splits, problems = find_splits(root, files, list(filter(is_image, files)))
+    listing = from_images(splits, names, root, "YOLO text")
+    listing.problems += problems
+    return listing
 
 
 def enclosing_set(folder: Path) -> Path:
@@ -114,7 +119,7 @@ def _fields(path: Path, number: int, line: str) -> list[str]:
         return [field.strip(",").replace(",", ".") for field in spaced]
     fields = re.split(r"[\s;,]+", line.strip(",;"))
     if len(fields) > 5 and "." not in line:
-        raise FileError(path, f"its commas could be decimal marks or separators: {line[:60]!r}", number)
+        raise FileError(path, f"its commas could be decimal marks or separators, as in {line[:60]!r}", number)
     return fields
 
 
@@ -122,19 +127,24 @@ def _row(path: Path, number: int, line: str, size: Size, known: int, keypoints: 
     try:
         class_id, *values = (float(field) for field in _fields(path, number, line) if field)
     except ValueError:
-        raise FileError(path, f"expected numbers (class cx cy w h), not {line[:60]!r}", number) from None
-    values = values[:4] if keypoints else values  # pose labels go on after the box, and look like polygons
-    if len(values) < 4 or len(values) % 2:
         raise FileError(
-            path, f"has {len(values) + 1} numbers; a box has 5 (class cx cy w h), a polygon 7, 9 or more", number
-        )
+            path, f"expected numbers (class cx cy w h), but found text, as in {line[:60]!r}", number
+        ) from None
+    values = values[:4] if keypoints else values  # pose labels go on after the box, and look like polygons
+    if len(values) == 5 and 0 <= values[4] <= 1:  # predictors add their confidence
+        values.pop()
+    if len(values) < 4 or len(values) % 2:
+        expected = "a box has 5 (class cx cy w h) and perhaps a confidence from 0 to 1, a polygon 7, 9 or more"
+        raise FileError(path, f"has {len(values) + 1} numbers; {expected}", number)
     if not math.isfinite(sum(values, class_id)):
         raise FileError(path, "holds NaN or infinity", number)
     if not class_id.is_integer() or not 0 <= class_id < (known or MAX_CLASSES):
         raise FileError(path, f"class {class_id:g} is not one of 0 to {(known or MAX_CLASSES) - 1}", number)
-    if max(map(abs, values)) > _LARGEST_FRACTION:
+    if max(map(abs, values)) > LARGEST_FRACTION:
         raise FileError(
-            path, f"coordinates should be fractions from 0 to 1, but these look like pixels: {line[:60]!r}", number
+            path,
+            f"coordinates should be fractions from 0 to 1, but these look like pixels, as in {line[:60]!r}",
+            number,
         )
     box: tuple[float, ...]
     if len(values) == 4:
