@@ -37,13 +37,13 @@ def time_ours(cfg, batch, steps, precision):
     from lookonce.models.heads import Labels
     from lookonce.training.batches import Batch
     from lookonce.training.learner import Learner
-    from lookonce.training.memory import reusing_memory
+    from lookonce.training.process import tuned_for_training
     from lookonce.training.recipe import Recipe
 
     pixels, *labels = batch
     model = Model(open_model(ModelChoice(cfg, size=pixels.shape[1])).spec)
     learner = Learner(model, model.head.loss_settings({}), Recipe(), choose_hardware("cpu", precision))
-    with reusing_memory():
+    with tuned_for_training(learner.hardware):
         return median_seconds(lambda: learner.step(Batch(pixels, Labels(*labels)), 0.01), steps)
 
 

@@ -2,9 +2,9 @@
 
     python recipes/nano_voc.py VOCdevkit/VOC2007 RUNS src/lookonce/shipped/nano-voc.safetensors
 
-It starts from ImageNet's backbone and takes hints from `base-voc`. Most steps are on small pictures, which are quicker.
-It trains on VOC 2007 trainval, less the first 300 pictures of `val`, which choose the checkpoint. Run it again to
-resume it.
+It starts from ImageNet's backbone and distils `base-voc`'s features. Most steps are on small pictures, which are
+quicker. It trains on VOC 2007 trainval, less the first 300 pictures of `val`, which choose the checkpoint. Run it again
+to resume it.
 """
 
 import argparse

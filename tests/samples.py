@@ -8,7 +8,7 @@ from PIL import Image
 
 from lookonce.data.dataset import Objects
 from lookonce.detections import Detections
-from lookonce.layers import Connected, Conv, Dense, Detection, Region, Route, Yolo
+from lookonce.layer_specs import Connected, Conv, Dense, Detection, Region, Route, Yolo
 from lookonce.models.heads import Labels
 from lookonce.names import numbered
 from lookonce.spec import ModelSpec

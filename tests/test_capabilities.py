@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import lookonce
-from lookonce import capabilities, openvino_core
+from lookonce import machine, openvino_core
 from lookonce.models.hardware import choose_hardware
 from tests.samples import LAYERS
 
@@ -32,8 +32,8 @@ def test_both_runtimes_take_bfloat16_only_where_it_is_native(monkeypatch, listed
 
 def test_pytorch_agrees_about_this_machine(monkeypatch):
     monkeypatch.delenv("ONEDNN_MAX_CPU_ISA", raising=False)
-    assert capabilities.has_native_bfloat16() == torch.cpu.get_capabilities().get("avx512_bf16", False)
-    assert capabilities._torch_cuda_version() == torch.version.cuda
+    assert machine.has_native_bfloat16() == torch.cpu.get_capabilities().get("avx512_bf16", False)
+    assert machine._torch_cuda_version() == torch.version.cuda
 
 
 @pytest.mark.parametrize(("driver", "cuda", "lines"), [(True, "13.0", 0), (True, None, 1), (False, None, 0)])
@@ -43,6 +43,6 @@ def test_the_owner_of_a_card_is_told_how_to_get_a_pytorch_for_it(monkeypatch, ca
             raise OSError(name)
 
     monkeypatch.setattr(ctypes, "CDLL", load_library)
-    monkeypatch.setattr(capabilities, "_torch_cuda_version", lambda: cuda)
-    assert capabilities.cuda_is_installed.__wrapped__() == bool(driver and cuda)
+    monkeypatch.setattr(machine, "_torch_cuda_version", lambda: cuda)
+    assert machine.cuda_is_installed.__wrapped__() == bool(driver and cuda)
     assert ["pip uninstall torch" in line for line in caplog.messages] == [True] * lines

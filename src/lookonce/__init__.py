@@ -5,55 +5,43 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from lookonce.version import __version__
+from lookonce.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from lookonce.data.checking import check
-    from lookonce.data.reading import load_dataset
-    from lookonce.detections import Detections
-    from lookonce.errors import LookonceError
-    from lookonce.evaluation.scoring import evaluate
-    from lookonce.exporting.export import export
-    from lookonce.inference.detector import Detector
-    from lookonce.inference.loading import load
-    from lookonce.inference.saving import save
-    from lookonce.looking import anchors, show
-    from lookonce.training.train import train
-
-__all__ = [
-    "Detections",
-    "Detector",
-    "LookonceError",
-    "__version__",
-    "anchors",
-    "check",
-    "evaluate",
-    "export",
-    "load",
-    "load_dataset",
-    "save",
-    "show",
-    "train",
-]
+    from lookonce.data.checking import check as check
+    from lookonce.data.reading import load_dataset as load_dataset
+    from lookonce.detections import Detections as Detections
+    from lookonce.errors import Cancelled as Cancelled
+    from lookonce.errors import LookonceError as LookonceError
+    from lookonce.evaluation.scoring import evaluate as evaluate
+    from lookonce.exporting.export import export as export
+    from lookonce.inference.detector import Detector as Detector
+    from lookonce.inference.loading import load as load
+    from lookonce.inference.saving import save as save
+    from lookonce.training.train import train as train
+    from lookonce.visualize import anchors as anchors
+    from lookonce.visualize import show as show
 
 # These libraries send usage data unless told not to, some as soon as they are imported.
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 # These names and the submodules load on first use, so that prediction alone never waits for PyTorch.
 _MODULES = {
+    "Cancelled": "errors",
     "Detections": "detections",
     "Detector": "inference.detector",
     "LookonceError": "errors",
-    "anchors": "looking",
+    "anchors": "visualize",
     "check": "data.checking",
     "evaluate": "evaluation.scoring",
     "export": "exporting.export",
     "load": "inference.loading",
     "load_dataset": "data.reading",
     "save": "inference.saving",
-    "show": "looking",
+    "show": "visualize",
     "train": "training.train",
 }
+__all__ = ["__version__", *_MODULES]
 
 
 def __getattr__(name: str) -> Any:

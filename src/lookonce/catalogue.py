@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +11,15 @@ from msgspec import structs
 
 from lookonce import pretrained
 from lookonce import settings as parsing
+from lookonce.architectures import BUILT_IN
 from lookonce.checkpoint import Checkpoint, read_checkpoint, read_tensors
 from lookonce.darknet import partners
 from lookonce.darknet.cfg_reader import read_cfg
 from lookonce.darknet.weights import read_weights
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike, sha256
-from lookonce.layers import Yolo
+from lookonce.layer_specs import Yolo
 from lookonce.names import read_names
-from lookonce.networks import BUILT_IN
 from lookonce.spec import ModelSpec, Nms, ResizeRule
 
 log = logging.getLogger(__name__)
@@ -95,10 +96,10 @@ def newest_run() -> Path | None:
 
 def summary(spec: ModelSpec) -> str:
     nms = f"DIoU NMS (beta {spec.nms.beta:g})" if spec.nms.kind == "diou" else "IoU NMS"
-    nms += " with voting" * (spec.nms.kind == "vote")
-    classes = f"{len(spec.classes)} class{'es' * (len(spec.classes) > 1)}"
-    grey = " grey" * (spec.channels == 1)
-    size, conf = f"{spec.size[0]}×{spec.size[1]}{grey}", f", threshold {spec.conf}" * bool(spec.conf)
+    nms += " with voting" if spec.nms.kind == "vote" else ""
+    classes = "1 class" if len(spec.classes) == 1 else f"{len(spec.classes)} classes"
+    size = f"{spec.size[0]}×{spec.size[1]}{' grey' if spec.channels == 1 else ''}"
+    conf = f", threshold {spec.conf}" if spec.conf else ""
     return f"{spec.name}: {classes}, {spec.resize} to {size}, {nms} at {spec.nms.iou:g}{conf}"
 
 
@@ -115,9 +116,12 @@ def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
         if choice.names is not None:
             values.setdefault("classes", len(read_names(_existing(choice.names))))
         settings: object = parsing.convert(values, entry.settings)
-        if for_training and getattr(settings, "pretrained_head", False):
-            return _without_classes(entry.describe(settings), _shipped(f"{choice.model}-voc", weights))
-        return _with_weights(entry.describe(settings), None, weights, choice, for_training)
+        spec = replace(entry.describe(settings), trained_on=())
+        if for_training and entry.start and getattr(settings, "pretrained_head", True):
+            return _starting_from(_shipped(entry.start, weights), spec)
+        if entry.backbone:
+            return Checkpoint(spec, pretrained.backbone_tensors(entry.backbone, spec, weights) if for_training else {})
+        return _with_weights(replace(spec, trained_on=None), None, weights, choice, for_training)
 
     path = Path(choice.model)
     if not path.exists():
@@ -144,41 +148,48 @@ def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:
 def _with_weights(
     spec: ModelSpec, cfg: Path | None, weights: Path | None, choice: ModelChoice, backbone: bool
 ) -> Checkpoint:
-    if spec.pretrained:
-        tensors = pretrained.backbone_tensors(spec, weights) if backbone else {}
-        return Checkpoint(replace(spec, trained_on=()), tensors)
     files = [file for file in (weights, cfg) if file is not None]
     if choice.names is None and (names := partners.find_names(files, len(spec.classes))):
         spec = _named(spec, names)
     if weights is None:
         return Checkpoint(replace(spec, trained_on=()), {})
     tensors = read_weights(weights, spec, backbone=backbone)
-    return Checkpoint(_mind_the_mask(spec, cfg, weights), tensors)
+    return Checkpoint(_with_trained_mask(spec, cfg, weights), tensors)
 
 
 def _shipped(name: str, weights: Path | None) -> Checkpoint:
     """Its file may hold 16-bit arrays, and leaves out a frozen backbone."""
     stored = read_tensors(SHIPPED[name])[0]
     tensors = {key: array.astype("float32") for key, array in stored.tensors.items()}
-    if not stored.complete:
-        tensors |= pretrained.backbone_tensors(stored.spec, weights)
+    if not stored.complete and (backbone := BUILT_IN[stored.spec.family].backbone):
+        tensors |= pretrained.backbone_tensors(backbone, stored.spec, weights)
     elif weights is not None:
         raise LookonceError(f"{name} has its weights in the package, and needs no --weights")
     return Checkpoint(stored.spec, tensors)
 
 
-def _without_classes(spec: ModelSpec, trained: Checkpoint) -> Checkpoint:
-    """`spec` with the trained weights, less the probe, so that it counts as knowing no classes."""
-    (scale,), tensors = spec.scales, dict(trained.tensors)
-    for name in trained.tensors:
-        if (layer := int(name.split(".")[1])) in scale.feeds[1:]:
-            del tensors[name]
-        elif layer in scale.feeds:  # the rows for boxes and objectness come first
-            tensors[name] = np.resize(tensors[name], spec.tensors[name])
+def _starting_from(trained: Checkpoint, spec: ModelSpec) -> Checkpoint:
+    """`spec` with the trained weights less the probe, so that it knows no classes.
+
+    Layers are matched by kind and shape as a diff matches lines, so one that is new to `spec` shifts no weights.
+    """
+    old, new = (
+        [(type(layer), *layer.parameters(x).items()) for layer, x in zip(each.layers, each.shapes, strict=False)]
+        for each in (trained.spec, spec.with_classes(trained.spec.classes))
+    )
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    moved = {str(before + offset): after + offset for before, after, length in blocks for offset in range(length)}
+    tensors = {}
+    for name, array in trained.tensors.items():
+        _, index, part = name.split(".", 2)
+        if index in moved and moved[index] != spec.scales[0].probe:
+            name = f"layers.{moved[index]}.{part}"
+            # The output layer has rows for boxes and objectness, and then as many as there are classes.
+            tensors[name] = array if array.shape == spec.tensors[name] else np.resize(array, spec.tensors[name])
     return Checkpoint(replace(spec, trained_on=trained.spec.trained_on), tensors)
 
 
-def _mind_the_mask(spec: ModelSpec, cfg: Path | None, weights: Path) -> ModelSpec:
+def _with_trained_mask(spec: ModelSpec, cfg: Path | None, weights: Path) -> ModelSpec:
     """The official yolov3-tiny weights were trained with a last mask of 1,2,3. The cfg was changed afterwards."""
     last = spec.layers[-1]
     suspect = isinstance(last, Yolo) and last.mask == (0, 1, 2) and len(spec.scales) == 2

@@ -1,6 +1,6 @@
 """A model as one safetensors file: float32 arrays, with the spec as JSON in the metadata."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -11,6 +11,7 @@ from safetensors.numpy import save_file
 from lookonce.boxes import Floats
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import replacing
+from lookonce.layer_specs import Conv, Dinov2
 from lookonce.spec import ModelSpec
 
 FORMAT = 1
@@ -81,6 +82,16 @@ def spec_from_metadata(metadata: dict[str, str]) -> ModelSpec:
     if metadata["lookonce_format"] != str(FORMAT):
         raise LookonceError(f"has format {metadata['lookonce_format']}, and this lookonce reads {FORMAT}; upgrade it")
     try:
-        return msgspec.json.decode(metadata.get("spec", ""), type=ModelSpec)
+        spec = msgspec.json.decode(metadata.get("spec", ""), type=ModelSpec)
     except msgspec.MsgspecError as error:
         raise LookonceError(f"is damaged: {error}") from None
+    return _with_family(spec) if spec.family == "yolo" else spec
+
+
+def _with_family(spec: ModelSpec) -> ModelSpec:
+    """Files of the first release do not state their family or what is frozen."""
+    if isinstance(spec.layers[0], Dinov2):
+        return replace(spec, family="base", frozen=("layers.0.",), cached_layer=0)
+    convs = [(index, layer) for index, layer in enumerate(spec.layers[: spec.backbone]) if isinstance(layer, Conv)]
+    frozen = tuple(f"layers.{index}.conv." for index, conv in convs if not conv.batch_normalize or conv.size > 3)
+    return replace(spec, family="nano", frozen=frozen) if frozen else spec

@@ -7,6 +7,10 @@ class LookonceError(Exception):
     """Something is wrong with the data, the model or the settings."""
 
 
+class Cancelled(LookonceError):
+    """The caller asked for the work to stop."""
+
+
 class FileError(LookonceError):
     """Something is wrong in one file, at `line` when that is known."""
 

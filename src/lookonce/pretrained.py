@@ -1,6 +1,7 @@
 """Fetching a pretrained backbone, and converting it to our layers. This is the package's only use of the network."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,32 +13,29 @@ from safetensors.numpy import load_file
 from lookonce.boxes import Floats
 from lookonce.checkpoint import Tensors
 from lookonce.errors import FileError, LookonceError
-from lookonce.layers import Centre, Conv, Dinov2
+from lookonce.layer_specs import Centre, Conv, Dinov2
 from lookonce.spec import ModelSpec
 
 log = logging.getLogger(__name__)
 
 
-class Source(NamedTuple):
+class Backbone(NamedTuple):
     repository: str
     revision: str
     megabytes: int
+    convert: Callable[[Tensors, ModelSpec], Tensors]  # from the published arrays to the spec's
 
 
 FILE = "model.safetensors"
-DINOV2 = Source("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", 88)
-MOBILENET = Source("timm/mobilenetv4_conv_small.e2400_r224_in1k", "331fb803779522b685cf942e15f914fb6741c1eb", 15)
 _MEAN, _SPREAD = np.array(Centre.MEAN), np.array([0.229, 0.224, 0.225])  # of the pixels that both saw
 _EPSILON = 1e-5  # of MobileNet's batch norm
 
 
-def backbone_tensors(spec: ModelSpec, file: Path | None) -> Tensors:
+def backbone_tensors(source: Backbone, spec: ModelSpec, file: Path | None) -> Tensors:
     """The arrays of the spec's backbone, from `file` or else from the hub."""
-    source = DINOV2 if spec.frozen_backbone else MOBILENET
     path = file or download(source)
     try:
-        stored = load_file(path)
-        tensors = _dinov2(stored, spec.frozen_backbone) if spec.frozen_backbone else _mobilenet(stored, spec)
+        tensors = source.convert(load_file(path), spec)
         fits = all(array.shape == spec.tensors[name] for name, array in tensors.items())
     except (SafetensorError, KeyError, ValueError, TypeError):
         fits = False
@@ -46,10 +44,10 @@ def backbone_tensors(spec: ModelSpec, file: Path | None) -> Tensors:
     return {name: array.astype(np.float32) for name, array in tensors.items()}
 
 
-def download(source: Source) -> Path:
+def download(source: Backbone) -> Path:
     import huggingface_hub
 
-    repository, revision, megabytes = source
+    repository, revision, megabytes, _ = source
     if isinstance(kept := huggingface_hub.try_to_load_from_cache(repository, FILE, revision=revision), str):
         return Path(kept)
     log.info("Downloading the backbone %s (%d MB, once).", repository, megabytes)
@@ -62,7 +60,8 @@ def download(source: Source) -> Path:
         ) from error
 
 
-def _dinov2(stored: Tensors, layer: Dinov2) -> Tensors:
+def _dinov2(stored: Tensors, spec: ModelSpec) -> Tensors:
+    layer = next(layer for layer in spec.layers if isinstance(layer, Dinov2))
     kernel = stored["embeddings.patch_embeddings.projection.weight"]
     # The stored patches are 14 pixels wide. Shrinking 16 pixels to 14 and normalising them are both linear, so they
     # go into the kernel.
@@ -113,3 +112,9 @@ def _mobilenet(stored: Tensors, spec: ModelSpec) -> Tensors:
             unit = {"conv.weight": kernel * gain[:, None, None, None], "conv.bias": bias}
         tensors |= {f"layers.{index}.{name}": array for name, array in unit.items()}
     return tensors
+
+
+DINOV2 = Backbone("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", 88, _dinov2)
+MOBILENET = Backbone(
+    "timm/mobilenetv4_conv_small.e2400_r224_in1k", "331fb803779522b685cf942e15f914fb6741c1eb", 15, _mobilenet
+)

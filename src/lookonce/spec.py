@@ -10,7 +10,7 @@ from msgspec import Meta, structs
 
 from lookonce.boxes import Size
 from lookonce.errors import LookonceError
-from lookonce.layers import (
+from lookonce.layer_specs import (
     Anchors,
     Attention,
     AvgPool,
@@ -76,9 +76,14 @@ class Scale(NamedTuple):
         return self.layer.pixel_anchors(self.stride)
 
     @property
-    def feeds(self) -> tuple[int, ...]:
-        """The layers that make its predictions. The first gives every channel, and any other the last few."""
+    def inputs(self) -> tuple[int, ...]:
+        """The layers that make its predictions: the one before it, and its probe if it has one."""
         return self.layer.reads(self.position)
+
+    @property
+    def probe(self) -> int | None:
+        """A second layer that adds to its class logits."""
+        return self.inputs[1] if len(self.inputs) > 1 else None
 
     @property
     def cell_size(self) -> int:
@@ -100,7 +105,10 @@ class ModelSpec:
     trained_on: tuple[str, ...] | None = None  # fingerprints of the training images, if they are known
     conf: Annotated[float, Meta(gt=0, lt=1)] | None = None  # the threshold with the best F1 in validation
     category_ids: tuple[int, ...] | None = None  # of the classes, in the COCO file that it was trained on
-    backbone: Index = 0  # how many leading layers are a pretrained network that training goes on with
+    backbone: Index = 0  # how many leading layers are a pretrained network that is fine-tuned
+    family: str = "yolo"  # names the recipe that trains it
+    frozen: tuple[str, ...] = ()  # the arrays whose names start with any of these are never trained
+    cached_layer: Index | None = None  # training caches this layer's output, so it and all before it must be frozen
 
     def __post_init__(self) -> None:
         if max(self.size) > MAX_SIDE:
@@ -164,23 +172,8 @@ class ModelSpec:
                 scales.append(Scale(index, layer, boxes, rows, columns, (self.size[0] / columns, self.size[1] / rows)))
         return scales
 
-    @property
-    def frozen_backbone(self) -> Dinov2 | None:
-        """The first layer, if it is pretrained and never trained."""
-        return self.layers[0] if isinstance(self.layers[0], Dinov2) else None
-
-    @property
-    def pretrained(self) -> bool:
-        """Whether it is built on a backbone from the hub."""
-        return bool(self.frozen_backbone or self.backbone)
-
     def is_frozen(self, tensor: str) -> bool:
-        """In a backbone, that is the layers without batch norm and the 5×5 filters, whose gradient is slow on a CPU."""
-        _, index, part, *_ = tensor.split(".")
-        layer = self.layers[int(index)]
-        if int(index) < self.backbone and isinstance(layer, Conv):
-            return part == "conv" and (not layer.batch_normalize or layer.size > 3)
-        return isinstance(layer, Dinov2)
+        return tensor.startswith(self.frozen)
 
     @property
     def anchors(self) -> Anchors:
@@ -226,9 +219,9 @@ class ModelSpec:
         for scale in self.scales if len(classes) != len(self.classes) else ():
             kept = {key: value for key, value in scale.layer.kept.items() if key != "counters_per_class"}
             layers[scale.position] = output = structs.replace(scale.layer, classes=len(classes), kept=kept)
-            for feed in scale.feeds:
-                filters = self.shapes[feed + 1].channels + output.channels - scale.layer.channels
-                layers[feed] = structs.replace(layers[feed], filters=filters)
+            for index in scale.inputs:
+                filters = self.shapes[index + 1].channels + output.channels - scale.layer.channels
+                layers[index] = structs.replace(layers[index], filters=filters)
         ids = self.category_ids if len(classes) == len(self.classes) else None
         return replace(self, layers=tuple(layers), classes=tuple(classes), category_ids=ids)  # type: ignore[arg-type]
 
@@ -245,7 +238,7 @@ class ModelSpec:
                 raise LayerError(index, f"has {layer.classes} classes, and the model has {len(self.classes)}")
             if index in readers:
                 raise LayerError(index, "is an output layer, and another layer reads it")
-            if index == 0 or not all(isinstance(self.layers[feed], Conv | Connected) for feed in layer.reads(index)):
+            if index == 0 or not all(isinstance(self.layers[each], Conv | Connected) for each in layer.reads(index)):
                 raise LayerError(index, "must follow a [convolutional] or [connected] layer")
             own_logistic = (
                 isinstance(before, Conv | Connected)

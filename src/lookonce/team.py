@@ -12,19 +12,19 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Team:
-    """Every member must make the same calls, in the same order."""
+    """Every process must make the same calls, in the same order."""
 
     rank: int = 0
     size: int = 1
-    local_size: int = 1  # members on this machine
+    local_size: int = 1  # processes on this machine
 
     @property
-    def leads(self) -> bool:
-        """Whether this is the one member that prints and writes."""
+    def is_main(self) -> bool:
+        """Whether this is the one process that prints and writes."""
         return self.rank == 0
 
-    def agree(self, value: T, source: int = 0) -> T:
-        """The `value` of the member `source`."""
+    def broadcast(self, value: T, source: int = 0) -> T:
+        """The `value` of the process whose rank is `source`."""
         if self.size == 1:
             return value
         from torch import distributed
@@ -33,8 +33,12 @@ class Team:
         distributed.broadcast_object_list(holder, source)
         return holder[0]
 
+    def share(self, items: list[T]) -> list[T]:
+        """This process's part of the items."""
+        return items[self.rank :: self.size]
+
     def gather(self, value: T) -> list[T]:
-        """Every member's `value`, by rank."""
+        """Every process's `value`, by rank."""
         values = [value] * self.size
         if self.size > 1:
             from torch import distributed
@@ -61,7 +65,7 @@ def join_team() -> Team:
         return ALONE
     from torch import distributed
 
-    # Messages go through gloo even beside GPUs. They then never wait for a GPU, and fail at once if a member dies.
+    # Messages go through gloo even beside GPUs. They then never wait for a GPU, and fail at once if a process dies.
     if not distributed.is_initialized():
         distributed.init_process_group("gloo")
         atexit.register(_leave)

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lookonce.architectures import BUILT_IN
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.darknet.cfg_reader import read_cfg
 from lookonce.darknet.cfg_writer import format_cfg
 from lookonce.errors import FileError
-from lookonce.layers import Conv, MaxPool, Shortcut
-from lookonce.networks import BUILT_IN
+from lookonce.layer_specs import Conv, MaxPool, Shortcut
 from lookonce.spec import Nms
 from tests.samples import LAYERS, SMALL_CFG, write
 

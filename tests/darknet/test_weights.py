@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lookonce.checkpoint import Checkpoint
 from lookonce.darknet.weights import read_weights, write_weights
 from lookonce.errors import FileError
-from lookonce.layers import Connected, Conv, Detection, Local
+from lookonce.layer_specs import Connected, Conv, Detection, Local
 from lookonce.spec import ModelSpec
 from tests.samples import grid_spec, write
 

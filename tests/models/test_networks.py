@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from lookonce import models
-from lookonce.layers import MaxPool
+from lookonce.layer_specs import MaxPool
 from lookonce.models import blocks
 from lookonce.models.norm import BatchNorm
 

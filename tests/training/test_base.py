@@ -17,10 +17,10 @@ from lookonce.demo import draw_shapes
 from lookonce.images import read_image
 from lookonce.models import Model
 from lookonce.models.hardware import choose_hardware
-from lookonce.training import plan as planning
-from lookonce.training.features import FeatureCache
-from lookonce.training.muon import Muon
-from lookonce.training.views import Views
+from lookonce.training.feature_cache import plan as planning
+from lookonce.training.feature_cache.cache import FeatureCache
+from lookonce.training.feature_cache.loader import CachedViews
+from lookonce.training.optimizers.muon import Muon
 from tests.samples import objects
 
 
@@ -98,7 +98,7 @@ def test_batches_are_the_same_from_memory_and_from_disk_and_crops_keep_their_lab
     model = Model.from_checkpoint(open_model(ModelChoice("base", size="320x288"), for_training=True))
     samples, results = lookonce.load_dataset(twenty).splits["train"][:4], []
     for budget in (1e9, 0):
-        views = Views(model, samples, choose_hardware(), None, budget)
+        views = CachedViews(model, samples, choose_hardware(), None, budget)
         views.prepare(samples, math.inf, None, None, lambda _: None)
         with ThreadPoolExecutor(2) as pool:
             results.append(list(islice(views.batches(0, 4, 0, pool), 3)))
@@ -113,7 +113,7 @@ def test_batches_are_the_same_from_memory_and_from_disk_and_crops_keep_their_lab
 
 def test_a_deadline_cuts_the_views_short(run, twenty, computed):
     samples = lookonce.load_dataset(twenty).splits
-    views = Views(
+    views = CachedViews(
         Model.from_checkpoint(read_checkpoint(run.model)), samples["train"], choose_hardware(), Augmentation(), 1e9
     )
     assert len(views.prepare(samples["val"], 0.0, None, None, lambda _: None)) == 8

@@ -51,7 +51,7 @@ def test_every_picture_comes_once_an_epoch_whatever_the_memory(memory, kept):
     order = order_of(pictures := feed(memory), 3, 4)
     assert sorted(order[:6]) == sorted(order[6:]) == list(range(6))
     assert order[:6] != order[6:]
-    assert len(pictures.store) == kept
+    assert len(pictures.store._kept) == kept
 
 
 def test_a_team_and_batches_made_ahead_draw_the_same_pictures():

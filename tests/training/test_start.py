@@ -4,9 +4,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from lookonce.catalogue import ModelChoice, open_model
-from lookonce.checkpoint import Checkpoint
+from lookonce.architectures.stack import Stack
+from lookonce.catalogue import SHIPPED, ModelChoice, open_model
+from lookonce.checkpoint import Checkpoint, read_tensors
 from lookonce.data.dataset import Sample
+from lookonce.layer_specs import Dropout
 from lookonce.models import Model
 from lookonce.training.start import starting_model, starting_spec
 from tests.samples import anchor_spec, dense_spec, grid_spec, objects, region_spec
@@ -49,6 +51,27 @@ def test_a_backbone_fills_the_first_layers():
     started = starting_model(backbone, whole.spec).checkpoint().tensors
     same = {name for name in started if "weight" in name and (started[name] == whole.tensors[name]).all()}
     assert same == {"layers.0.conv.weight"}
+
+
+def test_shipped_weights_survive_a_layer_being_inserted(monkeypatch):
+    def started():
+        return open_model(ModelChoice("nano"), for_training=True).tensors
+
+    def with_dropout(self, width):
+        self.add(Dropout(0.1))
+        return attention(self, width)
+
+    before, attention = started(), Stack.attention
+    monkeypatch.setattr(Stack, "attention", with_dropout)
+    after = started()
+    assert before.keys() != after.keys()
+    assert sorted(array.tobytes() for array in before.values()) == sorted(array.tobytes() for array in after.values())
+
+
+@pytest.mark.parametrize("family", ["base", "nano"])
+def test_a_released_file_gets_its_family_and_what_is_frozen(family):
+    stored, described = read_tensors(SHIPPED[f"{family}-voc"])[0].spec, open_model(ModelChoice(family)).spec
+    assert (stored.family, stored.frozen, stored.cached_layer) == (family, described.frozen, described.cached_layer)
 
 
 def test_base_starts_from_the_shipped_boxes_and_only_base_voc_keeps_its_classes(backbone):

@@ -16,9 +16,9 @@ from lookonce.checkpoint import read_checkpoint
 from lookonce.demo import CLASSES
 from lookonce.models.hardware import choose_hardware
 from lookonce.team import ALONE
-from lookonce.training.hints import HintLoss
-from lookonce.training.teacher import Teacher
-from lookonce.training.unlabelled import Still, find_unlabelled, without_unlabelled
+from lookonce.training.distillation.features import FeatureLoss
+from lookonce.training.distillation.teacher import Teacher
+from lookonce.training.distillation.unlabelled import Still, find_unlabelled, without_unlabelled
 from tests.doubles import write_video
 from tests.samples import picture, write
 
@@ -92,7 +92,7 @@ def test_hints_tell_objects_from_background_and_stop_at_the_deadline(backbone, s
 
 
 def test_the_hint_loss_is_zero_for_agreement_and_for_no_hint():
-    loss, student = HintLoss(nano(), 60), torch.randn(1, nano().shapes[61].channels, 2, 2)
+    loss, student = FeatureLoss(nano(), 61), torch.randn(1, nano().shapes[61].channels, 2, 2)
     own = 127 * torch.nn.functional.normalize(loss.project(student.permute(0, 2, 3, 1)), dim=-1)
     assert [loss(student, each).item() for each in (own, 0 * own, -own)] == pytest.approx([0, 0, 8], abs=1e-4)
 

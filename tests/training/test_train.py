@@ -1,10 +1,14 @@
 import csv
 import json
+import random
 import shutil
+import threading
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+import torch
 
 import lookonce
 from lookonce.checkpoint import read_checkpoint
@@ -85,6 +89,31 @@ def test_names_are_given_to_numbered_classes(shapes, backbone, model):
     assert read_checkpoint(run.model).spec.classes == ("a", "b", "c", "unused")
     with pytest.raises(LookonceError, match="2 names"):
         lookonce.train(data, model, names=write("two.names", "a\nb"), **options)
+
+
+def test_a_caller_follows_a_run_cancels_it_and_resumes_it(train):
+    def follow(status):
+        seen.append(status)
+        if status.step == 20:
+            cancel.set()
+
+    seen, cancel = [], threading.Event()
+    with pytest.raises(lookonce.Cancelled):
+        train(epochs=5, out="run", on_progress=follow, cancel=cancel)
+    assert [status.step for status in seen if status.phase == "training"] == list(range(1, 22))
+    run, validated = train(out="run", resume=True), next(status for status in seen if status.scores)
+    assert run.steps == 60
+    assert history(run)[0] == validated.history_row()
+
+
+def test_training_leaves_the_process_as_it_found_it(train):
+    def state():
+        return torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate(), cv2.getNumThreads()
+
+    before, threads = state(), set(threading.enumerate())
+    train(epochs=1)
+    assert state() == before
+    assert set(threading.enumerate()) <= threads
 
 
 def test_a_seed_repeats_a_run(train):

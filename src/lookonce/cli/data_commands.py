@@ -1,6 +1,6 @@
 """Commands that look at a data set."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Exit, Option
 
@@ -57,7 +57,7 @@ def anchors(
     from lookonce.data.anchors import COVERED_IOU, AnchorFit
     from lookonce.evaluation.anchor_plot import plot_anchors
     from lookonce.files import results_folder, unused
-    from lookonce.looking import anchors
+    from lookonce.visualize import anchors
 
     found, shapes, spec = anchors(
         data, model, count=count, size=size, resize=resize, distance=distance, split=split, seed=seed
@@ -93,8 +93,10 @@ def show(
     out: options.Out = None,
 ) -> None:
     """Draw the labels, or the targets that a model would be trained on."""
-    arguments: dict[str, Any] = locals() | {"settings": options.parse_settings(settings)}
-    from lookonce.looking import show
+    from lookonce.visualize import show
 
-    folder, files, notes = show(**arguments)
+    parsed = options.parse_settings(settings)
+    folder, files, notes = show(
+        data, model, split=split, limit=limit, size=size, resize=resize, settings=parsed, out=out
+    )
     output.say("\n".join([*notes, f"{len(files)} pictures drawn in {folder}"]))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from time import monotonic
-from typing import Annotated, Any
+from typing import Annotated, Unpack
 
 from typer import Argument, Exit, Option
 
@@ -18,6 +18,7 @@ def demo(time: Annotated[str, Option(help="How long to train.")] = "90s", out: o
     output.say(f"Model: {result.model}\nPictures: {result.pictures}")
 
 
+@options.with_model_options
 def train(
     data: options.Data,
     model: Annotated[str | None, Option(help=options.MODEL_HELP, show_default="base")] = None,
@@ -25,7 +26,6 @@ def train(
         str | None, Option(help="Limit for the whole command: 90s, 5m, 1h.", show_default="5m, or more for large data")
     ] = None,
     epochs: Annotated[int | None, Option(help="Passes over the data.", show_default="as many as fit the time")] = None,
-    size: options.Size = None,
     seed: Annotated[int | None, Option(help="For weights, data order and augmentation.", show_default="0")] = None,
     out: options.Out = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or with the latest one.")] = False,
@@ -49,27 +49,26 @@ def train(
     unlabelled: Annotated[
         Path | None, Option(help="Photos or videos for the teacher to label.", show_default="none")
     ] = None,
-    weights: options.Weights = None,
-    cfg: options.Cfg = None,
-    names: options.Names = None,
-    resize: options.Resize = None,
-    nms: options.Nms = None,
-    iou: options.Iou = None,
-    settings: options.Settings = None,
     device: options.Device = None,
     precision: options.Precision = None,
+    **model_options: Unpack[options.ModelOptions],
 ) -> None:
     """Train a model, or fine-tune one that has weights."""
-    arguments: dict[str, Any] = locals() | {"settings": options.parse_settings(settings), "started": monotonic()}
-    arguments["include_unlabelled"] = include_unlabelled or None
+    started = monotonic()
     from lookonce.training.train import train
 
-    run = train(**arguments)
+    run = train(
+        data, model, time=time, epochs=epochs, seed=seed, out=out, resume=resume, batch=batch, lr=lr,
+        optimizer=optimizer, augment=augment, mirror=mirror, train_split=train_split, val_split=val_split,
+        include_unlabelled=include_unlabelled or None, teacher=teacher, unlabelled=unlabelled, device=device,
+        precision=precision, started=started, **model_options,
+    )  # fmt: skip
     output.say("On the validation pictures:")
     output.scores_table(run.scores)
     output.say(f"Report: {run.report}\nModel: {run.model}")
 
 
+@options.with_model_options
 def val(
     data: options.Data,
     model: options.Model,
@@ -81,17 +80,10 @@ def val(
         bool, Option("--json", help="Print JSON instead of text. Writes a report only with --out.")
     ] = False,
     include_unlabelled: options.IncludeUnlabelled = False,
-    size: options.Size = None,
-    weights: options.Weights = None,
-    cfg: options.Cfg = None,
-    names: options.Names = None,
-    resize: options.Resize = None,
-    nms: options.Nms = None,
-    iou: options.Iou = None,
-    settings: options.Settings = None,
     engine: options.Engine = None,
     device: options.Device = None,
     precision: options.Precision = None,
+    **model_options: Unpack[options.ModelOptions],
 ) -> None:
     """Score a model on labelled pictures, and write a report."""
     from lookonce.data.reading import load_dataset
@@ -101,7 +93,7 @@ def val(
     from lookonce.team import join_team
 
     dataset = load_dataset(data, include_unlabelled=include_unlabelled)
-    detector = load(model, **options.for_loading(locals()))
+    detector = load(model, engine=engine, device=device, precision=precision, **model_options)
     out = unused(Path("runs/val")) if out is None and not json else out
     scores = evaluate(detector, dataset, split=split, metric=metric, conf=conf, out=out, team=join_team())
     if json:
@@ -112,6 +104,7 @@ def val(
         raise Exit(options.SOME_UNREADABLE)
 
 
+@options.with_model_options
 def export(
     model: Annotated[str, Argument(help=options.MODEL_HELP)],
     format: Annotated[
@@ -129,18 +122,10 @@ def export(
     out: Annotated[
         Path | None, Option(help="A folder, or one file's name.", show_default="a new folder under runs/")
     ] = None,
-    size: options.Size = None,
-    weights: options.Weights = None,
-    cfg: options.Cfg = None,
-    names: options.Names = None,
-    resize: options.Resize = None,
-    nms: options.Nms = None,
-    iou: options.Iou = None,
-    settings: options.Settings = None,
+    **model_options: Unpack[options.ModelOptions],
 ) -> None:
     """Write a model in another program's format."""
-    arguments: dict[str, Any] = locals() | {"settings": options.parse_settings(settings)}
     from lookonce.exporting.export import export
 
-    for file in export(**arguments):
+    for file in export(model, format, out, int8=int8, batch=batch, **model_options):
         output.say(str(file))

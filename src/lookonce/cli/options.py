@@ -1,8 +1,10 @@
 """Arguments and options that several commands share."""
 
-from collections.abc import Mapping
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from typer import Argument, Option
 
@@ -13,16 +15,8 @@ SOME_UNREADABLE = 1  # exit code
 
 Data = Annotated[Path, Argument(help="A folder or .zip of labelled pictures, or its yaml, JSON, XML, CSV or .data.")]
 Model = Annotated[str, Option(help=MODEL_HELP)]
-Weights = Annotated[
-    Path | None,
-    Option(help="Darknet weights for a cfg or a built-in name, or a backbone.", show_default="beside it"),
-]
-Cfg = Annotated[Path | None, Option(help="The cfg of Darknet weights.", show_default="beside them")]
-Names = Annotated[Path | None, Option(help="The model's class names, one a line.", show_default="beside it")]
 Size = Annotated[str | None, Option(help="Input size, as 416 or 640x352.", show_default="the model's")]
 Resize = Annotated[str | None, Option(help="stretch or letterbox.", show_default="the model's")]
-Nms = Annotated[str | None, Option(help="Kind of NMS: iou, diou or vote.", show_default="the model's")]
-Iou = Annotated[float | None, Option(help="Overlap above which NMS drops a box.", show_default="the model's")]
 Settings = Annotated[
     list[str] | None,
     Option(
@@ -45,6 +39,35 @@ IncludeUnlabelled = Annotated[
 ]
 
 
+class ModelOptions(TypedDict):
+    """What a user can override in a model. These are the keywords of `load`, `train` and `export` too."""
+
+    size: Size
+    weights: Annotated[
+        Path | None, Option(help="Darknet weights for a cfg or built-in name, or a backbone.", show_default="beside it")
+    ]
+    cfg: Annotated[Path | None, Option(help="The cfg of Darknet weights.", show_default="beside them")]
+    names: Annotated[Path | None, Option(help="The model's class names, one a line.", show_default="beside it")]
+    resize: Resize
+    nms: Annotated[str | None, Option(help="Kind of NMS: iou, diou or vote.", show_default="the model's")]
+    iou: Annotated[float | None, Option(help="Overlap above which NMS drops a box.", show_default="the model's")]
+    settings: dict[str, str]
+
+
+def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's signature, so the command's `**model_options` is spelled out there."""
+
+    @functools.wraps(command)
+    def parsing(settings: list[str] | None, **arguments: Any) -> None:
+        command(settings=parse_settings(settings), **arguments)
+
+    *own, _ = inspect.signature(command).parameters.values()
+    kinds, keyword = ModelOptions.__annotations__ | {"settings": Settings}, inspect.Parameter.KEYWORD_ONLY
+    shared = [inspect.Parameter(name, keyword, default=None, annotation=kind) for name, kind in kinds.items()]
+    parsing.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    return parsing
+
+
 def parse_settings(pairs: list[str] | None) -> dict[str, str]:
     settings = {}
     for pair in pairs or ():
@@ -53,9 +76,3 @@ def parse_settings(pairs: list[str] | None) -> dict[str, str]:
             raise LookonceError(f"--set takes NAME=VALUE, not {pair}")
         settings[name.strip().replace("-", "_")] = value.strip()
     return settings
-
-
-def for_loading(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The keywords of `lookonce.load`, out of a command's arguments."""
-    names = "weights", "cfg", "names", "size", "resize", "nms", "iou", "engine", "device", "precision"
-    return {name: arguments[name] for name in names} | {"settings": parse_settings(arguments["settings"])}

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Argument, Exit, Option
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+@options.with_model_options
 def predict(
     sources: Annotated[list[str], Argument(help="Pictures, videos, folders, globs, stream URLs or camera numbers.")],
     model: Annotated[str | None, Option(help=options.MODEL_HELP, show_default="base-voc")] = None,
@@ -30,17 +31,10 @@ def predict(
         bool, Option("--json", help="Print a JSON line for each picture or frame. Writes only with --out or --save.")
     ] = False,
     colour_by: Annotated[str, Option("--colour-by", "--color-by", help="class or scale.")] = "class",
-    size: options.Size = None,
-    weights: options.Weights = None,
-    cfg: options.Cfg = None,
-    names: options.Names = None,
-    resize: options.Resize = None,
-    nms: options.Nms = None,
-    iou: options.Iou = None,
-    settings: options.Settings = None,
     engine: options.Engine = None,
     device: options.Device = None,
     precision: options.Precision = None,
+    **model_options: Unpack[options.ModelOptions],
 ) -> None:
     """Find objects in pictures and video, and draw them."""
     from lookonce.catalogue import READY_MODEL, newest_run
@@ -55,11 +49,11 @@ def predict(
         log.info("No --model was given, so this is %s, which knows Pascal VOC's 20 everyday classes.", READY_MODEL)
         if run := newest_run():
             log.info("For the one that you trained, add --model %s", run.parent)
-    detector = load(model or READY_MODEL, **options.for_loading(locals()))
+    detector = load(model or READY_MODEL, engine=engine, device=device, precision=precision, **model_options)
     failed = []
 
     def report(error: FileError) -> None:
-        if team.leads:
+        if team.is_main:
             output.complain(str(error))
         failed.append(error)
 
@@ -67,7 +61,7 @@ def predict(
     results = (_as_json if json else _as_text)(detector.stream(places, conf, report, keep_images=keep, team=team))
     if (first := next(results, None)) is None:
         raise Exit(2)
-    if formats and team.leads:
+    if formats and team.is_main:
         folder = saving.save(chain([first], results), out, formats, spec=detector.spec, colour_by=colour_by)
         (log.info if json else output.say)(f"Results: {folder}")
     for _ in results:

@@ -11,7 +11,7 @@ import msgspec
 from lookonce.darknet import keys
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import read_lines
-from lookonce.layers import DarknetLayer, Layer, Output
+from lookonce.layer_specs import DarknetLayer, Layer, Output
 from lookonce.names import MAX_CLASSES, numbered
 from lookonce.spec import LayerError, ModelSpec, Nms
 

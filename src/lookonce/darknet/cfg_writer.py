@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from lookonce.darknet import keys
-from lookonce.layers import Conv, Layer, Region, Route, ScaleChannels, Shortcut, Yolo
+from lookonce.layer_specs import Conv, Layer, Region, Route, ScaleChannels, Shortcut, Yolo
 from lookonce.spec import ModelSpec, Nms
 
 

@@ -10,7 +10,7 @@ from lookonce import boxes
 from lookonce.boxes import Floats, Ints
 from lookonce.data.dataset import Sample
 from lookonce.errors import LookonceError
-from lookonce.layers import Anchors
+from lookonce.layer_specs import Anchors
 from lookonce.spec import ModelSpec
 
 COVERED_IOU = 0.5

@@ -11,7 +11,7 @@ from matplotlib.ticker import NullFormatter
 from lookonce.boxes import Floats
 from lookonce.data.anchors import AnchorFit
 from lookonce.files import Drawings, replacing
-from lookonce.layers import Anchors
+from lookonce.layer_specs import Anchors
 
 
 def plot_anchors(shapes: Floats, anchors: Anchors, path: Path) -> None:

@@ -64,7 +64,7 @@ def evaluate(
         log.info(
             "The data is crowded, so AP takes up to %d detections a class and picture, not 100.", scores.max_detections
         )
-    if out is not None and team.leads:
+    if out is not None and team.is_main:
         from lookonce.evaluation.report import REPORT_FILE, REPORT_PARTNERS, write_report
 
         report = unused(results_folder(out, "val") / REPORT_FILE, REPORT_PARTNERS)

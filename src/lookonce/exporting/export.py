@@ -10,7 +10,7 @@ from lookonce.errors import FileError, LookonceError
 from lookonce.exporting.darknet_files import write_darknet
 from lookonce.exporting.graph_files import write_graph
 from lookonce.files import PathLike, rename, replacing, results_folder
-from lookonce.layers import DarknetLayer
+from lookonce.layer_specs import DarknetLayer
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def export(
         checkpoint = Model(checkpoint.spec).checkpoint()
 
     if out is None or named is None:
-        stem = Path(MODEL_FILE if Path(model).is_dir() else model).stem + "-int8" * (int8 is not None)
+        stem = Path(MODEL_FILE if Path(model).is_dir() else model).stem + ("" if int8 is None else "-int8")
         out = results_folder(out, "export") / f"{stem}{EXPORT_SUFFIXES[format][0]}"
     files = [Path(out).with_suffix(suffix) for suffix in EXPORT_SUFFIXES[format]]
     for file in files:

@@ -21,6 +21,7 @@ from lookonce.images import Pixels
 from lookonce.inference.detector import Detector
 from lookonce.inference.exported import Exported, as_images
 from lookonce.inference.loading import open_engine
+from lookonce.layer_specs import Dinov2
 from lookonce.resize import fit
 from lookonce.spec import ModelSpec
 
@@ -59,7 +60,7 @@ class Calibration:
                 nncf.Dataset(list(batches), lambda batch: {"images": as_images(batch)}),
                 preset=nncf.QuantizationPreset.MIXED,
                 subset_size=count,
-                model_type=nncf.ModelType.TRANSFORMER if self._spec.frozen_backbone else None,
+                model_type=nncf.ModelType.TRANSFORMER if isinstance(self._spec.layers[0], Dinov2) else None,
                 ignored_scope=nncf.IgnoredScope(patterns=[r"^(?!/model/layers\.|images)"], validate=False),
             )
 

@@ -74,7 +74,7 @@ class Detector:
         def finish(leaving: int) -> Iterator[Detections]:
             while len(pending) > leaving:
                 frames, owner, work = pending.popleft()
-                for frame, outcome in zip(frames, team.agree(work.result() if work else [], owner), strict=True):
+                for frame, outcome in zip(frames, team.broadcast(work.result() if work else [], owner), strict=True):
                     if isinstance(frame, Frame) and isinstance(outcome, Detections):
                         yield frame.label(outcome, keep_images)
                     elif isinstance(outcome, FileError):

@@ -14,7 +14,7 @@ from lookonce.inference.exported import Exported
 log = logging.getLogger(__name__)
 
 MAX_CACHE_BYTES = 4 << 30
-_BUILDERS = "spec.py", "layers/*.py", "models/**/*.py", "inference/graphs.py", "inference/*_engine.py"
+_BUILDERS = "spec.py", "layer_specs/*.py", "models/**/*.py", "inference/graphs.py", "inference/*_engine.py"
 
 
 def graph_key(source: Checkpoint | Exported, *runtime: object) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from importlib.util import find_spec
 
-from lookonce.capabilities import cuda_is_installed
 from lookonce.catalogue import READY_MODEL, ModelChoice, open_model, summary, with_overrides
 from lookonce.checkpoint import Checkpoint
 from lookonce.errors import FileError, LookonceError
@@ -13,6 +12,7 @@ from lookonce.files import PathLike
 from lookonce.inference.detector import Detector
 from lookonce.inference.engine import Engine
 from lookonce.inference.exported import Exported, find_export, read_export
+from lookonce.machine import cuda_is_installed
 from lookonce.settings import check_precision, parse_size
 
 log = logging.getLogger(__name__)

@@ -9,14 +9,13 @@ import numpy as np
 import openvino
 
 from lookonce.boxes import Floats
-from lookonce.capabilities import has_native_bfloat16
 from lookonce.checkpoint import Checkpoint
 from lookonce.errors import FileError
 from lookonce.images import Pixels
 from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.exported import Exported
 from lookonce.inference.graphs import graph_cache, graph_key, trace
-from lookonce.machine import allowed_processors
+from lookonce.machine import allowed_processors, has_native_bfloat16
 from lookonce.openvino_core import CORE
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lookonce import layers
-from lookonce.layers import Activation, Layer, Shape
+from lookonce import layer_specs
+from lookonce.layer_specs import Activation, Layer, Shape
 from lookonce.models.depthwise import Conv2d
 from lookonce.models.dinov2 import Dinov2, attend
 from lookonce.models.norm import BatchNorm
@@ -28,47 +28,47 @@ _ACTIVATIONS: dict[Activation, Callable[[], nn.Module]] = {
 def build(layer: Layer, x: Shape) -> nn.Module:
     """The module for `layer`, whose input has shape `x`. It takes the outputs that `layer.reads` names."""
     match layer:
-        case layers.Conv():
+        case layer_specs.Conv():
             bias = not layer.batch_normalize
             kind = Conv2d if layer.groups > 1 else nn.Conv2d
             conv = kind(x.channels, layer.filters, layer.size, layer.stride, layer.padding, 1, layer.groups, bias)
             return _unit(layer, conv=conv)
-        case layers.Connected():
+        case layer_specs.Connected():
             linear = nn.Linear(x.values, layer.filters, bias=not layer.batch_normalize)
             return _unit(layer, flatten=nn.Flatten(), linear=linear, unflatten=nn.Unflatten(1, (layer.filters, 1, 1)))
-        case layers.Local():
+        case layer_specs.Local():
             return Local(layer, x)
-        case layers.MaxPool():
+        case layer_specs.MaxPool():
             return MaxPool(layer)
-        case layers.AvgPool():
+        case layer_specs.AvgPool():
             return nn.AdaptiveAvgPool2d(1)
-        case layers.Dropout():
+        case layer_specs.Dropout():
             return Dropout(layer.probability)
-        case layers.Upsample():
+        case layer_specs.Upsample():
             return nn.Upsample(scale_factor=layer.stride, mode="nearest")
-        case layers.Reorg():
+        case layer_specs.Reorg():
             return Reorg(layer)
-        case layers.Route():
+        case layer_specs.Route():
             return Route(layer)
-        case layers.Shortcut():
+        case layer_specs.Shortcut():
             return Shortcut(layer)
-        case layers.ScaleChannels():
+        case layer_specs.ScaleChannels():
             return ScaleChannels(layer)
-        case layers.Dinov2():
+        case layer_specs.Dinov2():
             return Dinov2(layer)
-        case layers.Attention():
+        case layer_specs.Attention():
             return Attention()
-        case layers.Dense() if layer.probe is not None:
+        case layer_specs.Dense() if layer.probe is not None:
             return AddProbe(layer.classes)
-        case layers.PixelShuffle():
+        case layer_specs.PixelShuffle():
             return nn.PixelShuffle(2)
-        case layers.Centre():
+        case layer_specs.Centre():
             return Centre()
-        case layers.Picture() | layers.Output():
+        case layer_specs.Picture() | layer_specs.Output():
             return nn.Identity()  # these only mark a map: the input, or an output for the head to interpret
 
 
-def _unit(layer: layers.Conv | layers.Connected, **parts: nn.Module) -> nn.Sequential:
+def _unit(layer: layer_specs.Conv | layer_specs.Connected, **parts: nn.Module) -> nn.Sequential:
     if layer.batch_normalize:
         parts["norm"] = BatchNorm(layer.filters)
     return nn.Sequential(OrderedDict(**parts, activation=_ACTIVATIONS[layer.activation]()))
@@ -78,7 +78,7 @@ class Attention(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         batch, _, rows, columns = x.shape
         tokens = x.permute(0, 2, 3, 1).flatten(1, 2)
-        return attend(tokens, layers.Attention.HEAD).reshape(batch, rows, columns, -1).permute(0, 3, 1, 2)
+        return attend(tokens, layer_specs.Attention.HEAD).reshape(batch, rows, columns, -1).permute(0, 3, 1, 2)
 
 
 class Centre(nn.Module):
@@ -86,7 +86,7 @@ class Centre(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.tensor(layers.Centre.MEAN).view(-1, 1, 1), persistent=False)
+        self.register_buffer("mean", torch.tensor(layer_specs.Centre.MEAN).view(-1, 1, 1), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
         mean = self.mean.to(x.dtype)
@@ -106,7 +106,7 @@ class AddProbe(nn.Module):
 
 
 class Local(nn.Module):
-    def __init__(self, layer: layers.Local, x: Shape) -> None:
+    def __init__(self, layer: layer_specs.Local, x: Shape) -> None:
         super().__init__()
         shapes = layer.parameters(x)
         bound = 1 / math.sqrt(shapes["weight"][-1])
@@ -124,7 +124,7 @@ class Local(nn.Module):
 class MaxPool(nn.Module):
     """Pads by size − 1 in all, the smaller half at the left and top."""
 
-    def __init__(self, layer: layers.MaxPool) -> None:
+    def __init__(self, layer: layer_specs.MaxPool) -> None:
         super().__init__()
         self.size, self.stride = layer.size, layer.stride
 
@@ -154,7 +154,7 @@ class Dropout(nn.Dropout):
 class Reorg(nn.Module):
     """Darknet's way of trading pixels for channels, which is not `pixel_unshuffle`."""
 
-    def __init__(self, layer: layers.Reorg) -> None:
+    def __init__(self, layer: layer_specs.Reorg) -> None:
         super().__init__()
         self.stride = layer.stride
 
@@ -165,7 +165,7 @@ class Reorg(nn.Module):
 
 
 class Route(nn.Module):
-    def __init__(self, layer: layers.Route) -> None:
+    def __init__(self, layer: layer_specs.Route) -> None:
         super().__init__()
         self.groups, self.group = layer.groups, layer.group_id
 
@@ -175,7 +175,7 @@ class Route(nn.Module):
 
 
 class Shortcut(nn.Module):
-    def __init__(self, layer: layers.Shortcut) -> None:
+    def __init__(self, layer: layer_specs.Shortcut) -> None:
         super().__init__()
         self.activation = _ACTIVATIONS[layer.activation]()
 
@@ -187,7 +187,7 @@ class Shortcut(nn.Module):
 
 
 class ScaleChannels(nn.Module):
-    def __init__(self, layer: layers.ScaleChannels) -> None:
+    def __init__(self, layer: layer_specs.ScaleChannels) -> None:
         super().__init__()
         self.activation = _ACTIVATIONS[layer.activation]()
 

@@ -1,13 +1,13 @@
-"""DINOv2-small (Oquab et al., 2023) as a frozen backbone: a vision transformer with one token for each 16×16 patch."""
+"""DINOv2-small (Oquab et al., 2023) as a backbone: a vision transformer with one token for each 16×16 patch."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lookonce import layers
+from lookonce import layer_specs
 
-_WIDTH, _HEADS, _EPSILON = layers.Dinov2.WIDTH, 6, 1e-6
-_GRID = layers.Dinov2.POSITIONS
+_WIDTH, _HEADS, _EPSILON = layer_specs.Dinov2.WIDTH, 6, 1e-6
+_GRID = layer_specs.Dinov2.POSITIONS
 # Features are clipped to what the feature cache can hold: a signed byte, in steps of a sixteenth.
 FEATURE_STEP = 1 / 16
 _LIMIT = 127 * FEATURE_STEP
@@ -16,14 +16,13 @@ _LIMIT = 127 * FEATURE_STEP
 class Dinov2(nn.Module):
     """Gives the normalised patch tokens after each block in `taps`, as one map."""
 
-    def __init__(self, layer: layers.Dinov2) -> None:
+    def __init__(self, layer: layer_specs.Dinov2) -> None:
         super().__init__()
         self.taps = layer.taps
         self.patches = nn.Conv2d(3, _WIDTH, layer.PATCH, layer.PATCH)
         self.class_token = nn.Parameter(torch.zeros(1, 1, _WIDTH))
         self.positions = nn.Parameter(torch.zeros(1, _WIDTH, _GRID, _GRID))
         self.blocks = nn.ModuleList(_Block() for _ in range(max(layer.taps)))
-        self.requires_grad_(False)
 
     def forward(self, images: Tensor) -> Tensor:
         patches = self.patches(images)

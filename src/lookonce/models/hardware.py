@@ -12,8 +12,8 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from lookonce.capabilities import cuda_is_installed, has_native_bfloat16
 from lookonce.errors import LookonceError
+from lookonce.machine import cuda_is_installed, has_native_bfloat16
 from lookonce.models.model import Model
 from lookonce.settings import check_precision
 

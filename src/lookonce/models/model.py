@@ -7,7 +7,7 @@ from msgspec import structs
 from torch import Tensor, nn
 
 from lookonce.checkpoint import Checkpoint, Tensors
-from lookonce.layers import Conv, Shortcut, Yolo
+from lookonce.layer_specs import Conv, Shortcut, Yolo
 from lookonce.models import blocks
 from lookonce.models.dinov2 import FEATURE_STEP
 from lookonce.models.heads import head_for
@@ -55,18 +55,17 @@ class Model(nn.Module):
         return self
 
     def forward(self, images: Tensor, features: Tensor | None = None) -> Any:
-        """`features` are a frozen backbone's output for these images as the feature cache holds it, if it is known."""
+        """`features` are the cached layer's output for these images, as the feature cache holds it."""
         return self.head(self.maps([scale.position for scale in self.spec.scales], images, features))
 
     def maps(self, wanted: list[int], images: Tensor, features: Tensor | None = None) -> list[Tensor]:
         """The outputs of the `wanted` layers."""
-        outputs = {-1: images}
-        if features is not None:
-            outputs[0] = features.permute(0, 3, 1, 2).to(images.dtype) * FEATURE_STEP
-        for index, (layer, sources) in enumerate(zip(self.layers, self._reads, strict=True)):
-            if index not in outputs:
-                outputs[index] = layer(*(outputs[source] for source in sources))
-            for source in sources:
+        outputs, first = {-1: images}, 0
+        if features is not None and (cached := self.spec.cached_layer) is not None:
+            outputs[cached], first = features.permute(0, 3, 1, 2).to(images.dtype) * FEATURE_STEP, cached + 1
+        for index in range(first, max(wanted) + 1):
+            outputs[index] = self.layers[index](*(outputs[source] for source in self._reads[index]))
+            for source in self._reads[index]:
                 if self._last_reader[source] == index and source not in wanted:
                     outputs.pop(source, None)
         return [outputs[index] for index in wanted]
@@ -92,7 +91,7 @@ class Model(nn.Module):
                     values.copy_(self.head.initial_bias(scale))
                 elif name.endswith("weight"):
                     values.mul_(self.head.initial_gain)
-            for probe in scale.feeds[1:]:
+            for probe in scale.inputs[1:]:
                 for values in self.layers[probe].state_dict().values():
                     values.zero_()
 

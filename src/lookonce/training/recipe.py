@@ -1,11 +1,11 @@
-"""The settings of a training run that do not belong to the model."""
+"""How each family of models is trained. Which of its weights are frozen is part of its spec."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-DEFAULT_SECONDS = 300.0
+from lookonce.data.augment import Augmentation
 
 OptimizerName = Literal["adamw", "adam", "sgd", "muon"]
 _DEFAULT_LR: dict[OptimizerName, float] = {"adamw": 0.003, "adam": 0.003, "sgd": 0.01, "muon": 0.015}
@@ -13,14 +13,28 @@ _DEFAULT_LR: dict[OptimizerName, float] = {"adamw": 0.003, "adam": 0.003, "sgd":
 
 @dataclass(frozen=True)
 class Recipe:
+    """A family's settings. A run replaces those that the user gives."""
+
+    loader: Literal["pictures", "cached features"] = "pictures"
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    optimizer: OptimizerName = "adamw"
+    lr: Annotated[float, Meta(gt=0, le=10)] | None = None  # None is the optimiser's default
+    backbone_lr: float = 1.0  # as a share of `lr`, for the layers of a pretrained backbone
+    ema_share: float = 0.05  # the EMA of the weights covers about this last share of the steps so far
     epochs: Annotated[int, Meta(ge=1)] | None = None
     batch: Annotated[int, Meta(ge=1, le=4096)] | None = None
-    optimizer: OptimizerName = "adamw"
-    lr: Annotated[float, Meta(gt=0, le=10)] | None = None
-    augment: bool = True
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
-    pictures: int = 1  # to train on
+    pictures: int = 1  # in an epoch
 
     @property
     def peak_lr(self) -> float:
         return self.lr or _DEFAULT_LR[self.optimizer]
+
+
+RECIPES = {
+    "yolo": Recipe(),
+    # A head on cached features sees few different views, and a longer EMA keeps it from overfitting them.
+    "base": Recipe("cached features", optimizer="muon", ema_share=0.2),
+    # A network this quick sees each picture many times, so its augmentation is stronger.
+    "nano": Recipe("pictures", Augmentation(zoom=1.5, aspect=1.3, mosaic=0.5), "muon", backbone_lr=0.06),
+}

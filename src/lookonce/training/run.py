@@ -1,9 +1,9 @@
 """A run's folder. Every file in it is replaced whole, so a run can be killed at any moment and resumed."""
 
 import csv
+import json
 import logging
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,10 +13,11 @@ import msgspec
 
 from lookonce.catalogue import MODEL_FILE
 from lookonce.checkpoint import RESUME_PREFIX, Checkpoint, Tensors, read_tensors, spec_metadata, write_tensors
-from lookonce.errors import FileError
+from lookonce.errors import FileError, LookonceError
 from lookonce.evaluation.report import REPORT_FILE, REPORT_PARTNERS
 from lookonce.evaluation.scores import Scores
-from lookonce.files import PathLike, remove_drafts, replacing, results_folder
+from lookonce.files import PathLike, read_text, remove_drafts, replacing, results_folder
+from lookonce.training.options import Options
 from lookonce.training.schedule import Position
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class Progress:
     pictures: str = ""  # a digest of the training pictures, in order
     budget: float | None = None  # in the run's seconds
     batch: int | None = None
-    views: int | None = None  # that a frozen backbone or a teacher has looked at, in the whole team
+    views: int | None = None  # that a frozen backbone or a teacher has run on, in all processes
     scored: int | None = None  # validation pictures
     finished: bool = False
     history: tuple[dict[str, float], ...] = ()
@@ -63,19 +64,42 @@ class Progress:
 
 @dataclass(frozen=True)
 class Saved:
-    average: Checkpoint
+    average: Checkpoint  # the EMA
     learner: Tensors
     progress: Progress
 
 
-def holds_run(folder: PathLike) -> bool:
+def open_stored(
+    out: PathLike | None, resume: bool, locks: ExitStack
+) -> tuple[PathLike | None, Options | None, Saved | None]:
+    """The folder to use, with the options and the state of the run to resume if there is one."""
+    if resume and out is None and (runs := list(Path("runs").glob(f"*/{OPTIONS_FILE}"))):
+        out = max(runs, key=lambda path: path.stat().st_mtime).parent
+    if not resume or out is None or not _holds_run(out):
+        check_free(out)
+    else:
+        locks.enter_context(_lock(Path(out)))
+        if not (path := Path(out, OPTIONS_FILE)).exists():
+            raise FileError(Path(out), f"has no {OPTIONS_FILE} to resume from; give it as --model instead")
+        if text := read_text(path):  # it is empty if the run ended before it had written them
+            try:
+                options = Options(**json.loads(text)).normalised()
+            except (ValueError, TypeError, AttributeError, LookonceError) as error:
+                raise FileError(path, f"is damaged: {error}") from None
+            return out, options, _read_saved(Path(out))
+    if resume:
+        log.warning("There is no run to resume, so a new one starts.")
+    return out, None, None
+
+
+def _holds_run(folder: PathLike) -> bool:
     return any((Path(folder) / name).exists() for name in (MODEL_FILE, LAST_FILE, OPTIONS_FILE))
 
 
 def check_free(out: PathLike | None) -> None:
     if out is None:
         return
-    if holds_run(out):
+    if _holds_run(out):
         raise FileError(Path(out), "already holds a run; choose another --out, or go on with it by --resume")
     report = Path(out, REPORT_FILE)
     for path in report.with_name(HISTORY_FILE), report, *map(report.with_suffix, REPORT_PARTNERS):
@@ -83,7 +107,7 @@ def check_free(out: PathLike | None) -> None:
             raise FileError(path, "would be overwritten; choose another --out")
 
 
-def read_saved(folder: Path) -> Saved | None:
+def _read_saved(folder: Path) -> Saved | None:
     """None if the run ended before its first save."""
     if not (path := folder / LAST_FILE).exists():
         return None
@@ -96,28 +120,26 @@ def read_saved(folder: Path) -> Saved | None:
     return Saved(average, {name.removeprefix(RESUME_PREFIX): array for name, array in stored.tensors.items()}, progress)
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def _lock(folder: Path) -> AbstractContextManager[object]:
     """Only one process trains in a folder. The system frees the lock of one that is killed."""
     try:
-        lock = filelock.FileLock(folder.resolve() / _LOCK_FILE, is_singleton=True).acquire(blocking=False)
+        return filelock.FileLock(folder.resolve() / _LOCK_FILE, is_singleton=True).acquire(blocking=False)
     except filelock.Timeout:
         raise FileError(folder, "is in use by a run that is still training; wait for it, or stop it") from None
-    with lock:
-        yield
 
 
 class RunFolder:
-    def __init__(self, out: PathLike | None, options: bytes, resume: bool, locks: ExitStack) -> None:
+    def __init__(self, out: PathLike | None, options: Options, resume: bool, locks: ExitStack) -> None:
         self.path = results_folder(out, "train")
-        locks.enter_context(locked(self.path))
+        locks.enter_context(_lock(self.path))
         if resume:
             remove_drafts(self.path)
         else:
             check_free(self.path)
             (self.path / OPTIONS_FILE).touch(exist_ok=False)  # claims the folder against a run that starts beside us
         with replacing(self.path / OPTIONS_FILE, durable=True) as draft:
-            draft.write_bytes(options)
+            draft.write_bytes(msgspec.json.format(msgspec.json.encode(options)) + b"\n")
+        log.info("Saving to %s", self.path)
 
     def read_model(self) -> Checkpoint | None:
         """The best model so far, or None if none has been scored."""

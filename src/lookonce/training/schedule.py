@@ -9,7 +9,7 @@ _FINAL_LR = 0.02
 _VALIDATIONS = 10
 _VALIDATION_SHARE = 0.05  # of a time budget, for one validation and also, roughly, for all before the last
 _DRAWN_FOR_EACH_SCORED = 4  # without a time budget, at least, between validations
-_WHOLE_SPLIT_SHARE, _SAMPLE_SHARE = 0.2, 0.05  # of a time budget
+_WHOLE_SPLIT_SHARE, SAMPLE_SHARE = 0.2, 0.05  # of a time budget
 _MARGIN = 1.3  # on the time that is kept for finishing
 EXIT_SECONDS = 1.5
 SAVE_SECONDS = 120.0  # the most work that a killed run loses
@@ -45,13 +45,13 @@ class FinalScoring:
         """The time to keep for it. A split that would take too much of the budget is only sampled."""
         picture_seconds = validation_seconds / max(1, validated) + self.backbone_seconds
         whole = (count * picture_seconds for count in (max(0, self.validation - validated), self.test))
-        return sum(each if each <= _WHOLE_SPLIT_SHARE * budget else _SAMPLE_SHARE * budget for each in whole)
+        return sum(each if each <= _WHOLE_SPLIT_SHARE * budget else SAMPLE_SHARE * budget for each in whole)
 
 
 class Schedule:
     """Progress runs from 0 to 1 over `pictures`, or until `deadline` less the time that finishing takes.
 
-    It reads no clock. Given the same times, in the run's seconds, every member of a team decides alike.
+    It reads no clock. Given the same times, in the run's seconds, every process of a team decides alike.
     """
 
     def __init__(

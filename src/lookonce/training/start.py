@@ -45,17 +45,15 @@ def starting_spec(source: Checkpoint, classes: tuple[str, ...], samples: list[Sa
 
 def starting_model(source: Checkpoint, spec: ModelSpec) -> Model:
     model = Model(spec)
-    outputs = tuple(f"layers.{feed}." for scale in spec.scales for feed in scale.feeds)
+    outputs = tuple(f"layers.{index}." for scale in spec.scales for index in scale.inputs)
     model.load_tensors({name: array for name, array in source.tensors.items() if not name.startswith(outputs)})
+    matches = names.match(spec.classes, source.spec.classes) if source.complete else {}
+    if spec.anchors == source.spec.anchors:
+        model.load_tensors(_output_layers(source, model, matches))
     if source.complete:
-        matches = names.match(spec.classes, source.spec.classes)
-        if spec.anchors == source.spec.anchors:
-            model.load_tensors(_output_layers(source, model, matches))
         log.info("Fine-tuning: %d of the %d classes keep their trained outputs.", len(matches), len(spec.classes))
-    elif spec.pretrained:
-        model.load_tensors(_output_layers(source, model, {}))
     elif source.tensors:
-        log.info("Starting from a backbone: %d of %d arrays are loaded.", len(source.tensors), len(spec.tensors))
+        log.info("Starting from pretrained weights for %d of %d arrays.", len(source.tensors), len(spec.tensors))
     return model
 
 
@@ -70,11 +68,9 @@ def _output_layers(source: Checkpoint, model: Model, matches: dict[int, int]) ->
             if class_id is None or class_id in matches
         }
         for name in source.tensors:
-            if int(name.split(".")[1]) in scale.feeds:
+            if int(name.split(".")[1]) in scale.inputs:
                 skipped = scale.layer.channels - len(fresh[name])  # a probe gives only the last channels
                 own = [row for row in rows if row >= skipped]
-                tensors[name] = fresh[name].copy()
-                tensors[name][[row - skipped for row in own]] = source.tensors[name][
-                    [rows[row] - skipped for row in own]
-                ]
+                tensors[name], old = fresh[name].copy(), source.tensors[name]
+                tensors[name][[row - skipped for row in own]] = old[[rows[row] - skipped for row in own]]
     return tensors

@@ -41,13 +41,12 @@ def targets_of(samples: list[Sample], spec: ModelSpec) -> Iterator[SampleTargets
             yield SampleTargets(sample, *(column[image == index] for column in columns))
 
 
-def describe_losses(samples: list[Sample], spec: ModelSpec) -> str:
+def describe_lost_labels(samples: list[Sample], spec: ModelSpec) -> str:
+    """Empty if every label gets a target."""
     lost = sum(len(targets.lost) for targets in targets_of(samples, spec))
     total = sum(int((~sample.objects.ignored).sum()) for sample in samples)
     shared = "cell and anchor" if spec.anchors else "cell"
-    return f"{lost:,} of {total:,} labels get no target" + (
-        f", because another box has their {shared}." if lost else "."
-    )
+    return f"{lost:,} of {total:,} labels get no target, because another box has their {shared}." if lost else ""
 
 
 def draw_targets(sample: Sample, spec: ModelSpec) -> Image.Image:

@@ -3,7 +3,6 @@
 import math
 import random
 import time
-from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,10 +14,11 @@ from lookonce.evaluation.outcomes import Outcome, best_threshold
 from lookonce.evaluation.scores import Scores, score
 from lookonce.evaluation.scoring import SCORING_CONF
 from lookonce.inference.detector import Detector
-from lookonce.inference.engine import Engine
+from lookonce.inference.torch_engine import TorchEngine
+from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
 from lookonce.team import Team
-from lookonce.training.batches import PictureStore
+from lookonce.training.batches import Loader
 from lookonce.training.run import RunFolder
 
 _BATCH = 8
@@ -39,19 +39,20 @@ class Scored(NamedTuple):
 
 
 class Scorer:
-    """Each member of a team gives its own share of the pictures, and all get the results of the whole."""
+    """Each process of a team gives its own share of the pictures, and all get the results of the whole."""
 
-    def __init__(self, store: PictureStore, engine: Callable[[Model], Engine], pool: Executor, team: Team) -> None:
-        self._store, self._engine, self._pool, self.team = store, engine, pool, team
+    def __init__(self, loader: Loader, hardware: Hardware, pool: Executor, team: Team) -> None:
+        self._loader, self._hardware, self._pool, self.team = loader, hardware, pool, team
 
     def detect(self, model: Model, samples: list[Sample], seconds: float) -> tuple[Results, list[Sample]]:
-        """The results, and those of this member's `samples` that `seconds` left no time for."""
-        detector, deadline = Detector(model.spec, self._engine(model), quiet=True), time.monotonic() + seconds
+        """The results, and those of this process's `samples` that `seconds` left no time for."""
+        detector = Detector(model.spec, TorchEngine(model, self._hardware, self._loader.features), quiet=True)
+        store, deadline = self._loader.store, time.monotonic() + seconds
         batch = max(_BATCH, detector.engine.batch)
         results: Results = []
         while samples and (not results or time.monotonic() < deadline):
             chunk, samples = samples[:batch], samples[batch:]
-            fitted = {s: each for s, each in zip(chunk, self._pool.map(self._store.get, chunk), strict=True) if each}
+            fitted = {s: each for s, each in zip(chunk, self._pool.map(store.get, chunk), strict=True) if each}
             results += zip(fitted, detector.detect_fitted(list(fitted.values()), SCORING_CONF), strict=True)
         return [result for part in self.team.gather(results) for result in part], samples
 
@@ -72,17 +73,15 @@ class Validator:
     """Scores each checkpoint on the same pictures, and keeps the best as the run's model."""
 
     def __init__(self, samples: list[Sample], scorer: Scorer, folder: RunFolder | None) -> None:
-        self.samples, self._scorer, self._folder = samples, scorer, folder
+        self.samples, self.scorer, self._folder = samples, scorer, folder
+        self.count = sum(scorer.team.gather(len(samples)))  # in all processes
         self.best: Scored | None = None
-
-    def count(self) -> int:
-        """The pictures that the whole team scores."""
-        return sum(self._scorer.team.gather(len(self.samples)))
 
     def validate(self, model: Model, seconds: float = math.inf) -> Scores:
         """If `seconds` cuts a pass short, later passes score only the same pictures, so that they can be compared."""
-        results, unreached = self._scorer.detect(model, self.samples, seconds)
+        results, unreached = self.scorer.detect(model, self.samples, seconds)
         self.samples = self.samples[: len(self.samples) - len(unreached)]
+        self.count = sum(self.scorer.team.gather(len(self.samples)))
         if (scored := _scored(results, model)) is None:
             raise LookonceError("no validation picture with boxes can be decoded, so training cannot be scored")
         if self.best is None or scored.scores.ap >= self.best.scores.ap:

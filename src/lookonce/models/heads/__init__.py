@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lookonce.layers import Dense, Detection, Output, Region, Yolo
+from lookonce.layer_specs import Dense, Detection, Output, Region, Yolo
 from lookonce.models.heads.anchor import AnchorHead
 from lookonce.models.heads.dense import DenseHead
 from lookonce.models.heads.grid import GridHead

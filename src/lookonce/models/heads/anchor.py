@@ -21,7 +21,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import logsigmoid, one_hot, softplus
 
-from lookonce.layers import Yolo
+from lookonce.layer_specs import Yolo
 from lookonce.models.heads import geometry
 from lookonce.models.heads.head import DecodedTargets, Divisor, Head, Labels, Weight, at_least_one
 from lookonce.spec import Scale

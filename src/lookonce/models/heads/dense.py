@@ -17,7 +17,7 @@ box looks up the correction at its own midpoint, which gives the refined box. Bo
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -94,7 +94,6 @@ def _best_cells(truth: Tensor, stride: float, centres: Tensor, boxes: Tensor, sc
 
 class DenseHead(Head[Tensor, DenseLoss]):
     settings_type = DenseLoss
-    cfg_keys: ClassVar[dict[str, str]] = {}
     initial_gain = 0.1
 
     @property

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from lookonce.layers import Detection
+from lookonce.layer_specs import Detection
 from lookonce.models.heads import geometry
 from lookonce.models.heads.head import DecodedTargets, Divisor, Head, Labels, Weight, at_least_one
 from lookonce.spec import ModelSpec, Scale

@@ -56,7 +56,7 @@ class Head(nn.Module, ABC, Generic[Raw, Settings]):
     """`Raw` is whatever `forward` returns. Only the head looks inside it."""
 
     settings_type: type[Settings]
-    cfg_keys: ClassVar[dict[str, str]]  # the loss settings that a cfg can give, by their Darknet names
+    cfg_keys: ClassVar[dict[str, str]] = {}  # the loss settings that a cfg can give, by their Darknet names
     initial_gain: ClassVar[float] = 1.0  # on the random weights that the output layers start with
     grid_is_coarse: ClassVar[bool] = False  # whether pictures of the targets should show the cells
 

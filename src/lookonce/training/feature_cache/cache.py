@@ -6,13 +6,12 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from lookonce.cache import DiskCache
+from lookonce.cache import DiskCache, code_digest
 from lookonce.images import Pixels
 from lookonce.models import dinov2
 from lookonce.models.hardware import Hardware
@@ -28,18 +27,19 @@ class FeatureCache:
     """An entry's key is a digest of the pixels and the backbone, so it cannot be stale."""
 
     def __init__(self, model: Model, hardware: Hardware, budget: float) -> None:
-        self._backbone = copy.deepcopy(model.layers[0]).to(hardware.dtype)
-        self._hardware = hardware
-        channels, rows, columns = model.spec.shapes[1]
-        self._shape, self._input_shape = (rows, columns, channels), (*model.spec.size[::-1], model.spec.channels)
-        self._digest = hashlib.sha256(repr((model.spec.layers[0], self._shape, hardware.dtype)).encode())
-        self._digest.update(Path(dinov2.__file__).read_bytes())
-        for tensor in model.layers[0].parameters():
+        spec, self._hardware = model.spec, hardware
+        assert spec.cached_layer is not None
+        self._model, self._layer = copy.deepcopy(model).to(hardware.dtype).eval(), spec.cached_layer
+        channels, rows, columns = spec.shapes[self._layer + 1]
+        self.grid, self._shape, self._input_shape = (columns, rows), (rows, columns, channels), (*spec.size[::-1], 3)
+        self._digest = hashlib.sha256(repr((spec.layers[: self._layer + 1], self._shape, hardware.dtype)).encode())
+        self._digest.update(code_digest("models/dinov2.py", "models/blocks.py"))
+        for tensor in model.layers[: self._layer + 1].state_dict().values():
             self._digest.update(tensor.cpu().contiguous().numpy().data)
         self._disk = DiskCache("features", MAX_DISK_BYTES)
         self._disk_room = 0.8 * MAX_DISK_BYTES  # before this run's entries would push each other out
         self._kept: dict[str, Features] = {}
-        self._capacity = budget // (model.spec.shapes[0].values + model.spec.shapes[1].values)  # with their pictures
+        self._capacity = budget // (spec.shapes[0].values + rows * columns * channels)  # with their pictures
 
     @property
     def full(self) -> bool:
@@ -77,9 +77,10 @@ class FeatureCache:
 
     @torch.inference_mode()
     def _compute(self, pixels: Pixels) -> Features:
-        image = as_input(torch.tensor(pixels[None], device=self._hardware.device), self._hardware.dtype)
-        steps = (self._backbone(image)[0].permute(1, 2, 0) / dinov2.FEATURE_STEP).round()
-        return steps.to(torch.int8).contiguous().cpu().numpy()
+        with self._hardware.exclusive():
+            image = as_input(torch.tensor(pixels[None], device=self._hardware.device), self._hardware.dtype)
+            steps = (self._model.maps([self._layer], image)[0][0].permute(1, 2, 0) / dinov2.FEATURE_STEP).round()
+            return steps.to(torch.int8).contiguous().cpu().numpy()
 
 
 @contextmanager

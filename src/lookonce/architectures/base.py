@@ -4,27 +4,16 @@ The transformer knows what is where, to within a patch of 16 pixels. The head wi
 and adds a few convolutions on the picture itself, which know exactly where the edges are.
 """
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import replace
 
-from msgspec import Meta
-
-from lookonce.layers import Conv, Dense, Dinov2, Picture, PixelShuffle, Route, Shortcut, Upsample
-from lookonce.names import MAX_CLASSES, numbered
-from lookonce.networks.stack import Stack
-from lookonce.spec import ModelSpec, Nms
-
-
-@dataclass(frozen=True)
-class Settings:
-    classes: Annotated[int, Meta(ge=1, le=MAX_CLASSES)] = 80
-    pretrained_head: bool = True  # training starts from what base-voc knows of boxes and objects
-
+from lookonce.architectures.stack import DenseSettings, Stack
+from lookonce.layer_specs import Conv, Dinov2, Picture, PixelShuffle, Route, Shortcut, Upsample
+from lookonce.spec import ModelSpec
 
 _WIDTH, _FINE = 96, 64  # at strides 16 and 32, and at stride 8
 
 
-def base(settings: Settings) -> ModelSpec:
+def base(settings: DenseSettings) -> ModelSpec:
     net = Stack("relu")
     backbone = net.add(Dinov2(taps=(4, 8, 12)))
     # The backbone's features already separate most classes linearly, so this one layer learns them in a few steps.
@@ -50,7 +39,5 @@ def base(settings: Settings) -> ModelSpec:
     net.add(Shortcut(stride_8))
     net.residuals(_FINE, 1)
 
-    output = Dense(settings.classes, probe)
-    net.add(Conv(output.channels, activation="linear"))
-    net.add(output)
-    return ModelSpec("base", tuple(net), numbered(settings.classes), size=(416, 416), nms=Nms("vote", iou=0.6))
+    spec = net.with_dense_head("base", settings.classes, probe)
+    return replace(spec, frozen=(f"layers.{backbone}.",), cached_layer=backbone)

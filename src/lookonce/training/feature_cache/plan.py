@@ -1,4 +1,4 @@
-"""Choosing the batch size, and a frozen backbone's input size and time budget, from the data and the machine."""
+"""Choosing a frozen backbone's input size and time budget, from the data and the machine."""
 
 import logging
 import math
@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from lookonce import boxes, layers
+from lookonce import boxes, layer_specs
 from lookonce.boxes import Size
 from lookonce.data.dataset import Sample
 from lookonce.models.dinov2 import Dinov2
@@ -24,17 +24,6 @@ _SMALL_OBJECT_PIXELS = 28
 # Shares of the time that one pass of the backbone over the training pictures may take.
 _PASS_SHARE, _PASS_SHARE_ABOVE_USUAL, MAX_PASS_SHARE = 0.38, 0.2, 0.6
 _MAX_ASPECT = 2.5
-_USUAL_BATCH, _MAX_BATCH, _STEPS_AN_EPOCH = 8, 64, 32
-
-
-def batch_size(spec: ModelSpec, pictures: int, hardware: Hardware) -> int:
-    """A GPU takes as much as leaves an epoch enough steps, and as fits its memory. A CPU gains nothing from more."""
-    if not hardware.is_cuda:
-        return _USUAL_BATCH
-    # Weights are held with their gradient, average and two moments. A layer keeps up to four maps for its gradient.
-    room = 0.7 * torch.cuda.mem_get_info(hardware.device)[0] - 6 * 4 * spec.stored_values
-    fits = room // (4 * hardware.dtype.itemsize * spec.activations)
-    return 2 ** int(math.log2(np.clip(min(fits, max(_USUAL_BATCH, pictures // _STEPS_AN_EPOCH)), 2, _MAX_BATCH)))
 
 
 def plan(
@@ -78,10 +67,13 @@ def _shaped(side: float, samples: list[Sample]) -> Size:
     return width, 32 * round(side * side / width / 32)
 
 
+@torch.no_grad()
 def _block_seconds(hardware: Hardware) -> float:
     """What one transformer block takes on this machine, for one picture of the usual side."""
-    block = Dinov2(layers.Dinov2((1,))).blocks[0].to(hardware.device, hardware.dtype)
-    tokens = torch.ones(1, (_USUAL_SIDE // 16) ** 2, layers.Dinov2.WIDTH, device=hardware.device, dtype=hardware.dtype)
+    block = Dinov2(layer_specs.Dinov2((1,))).blocks[0].to(hardware.device, hardware.dtype)
+    tokens = torch.ones(
+        1, (_USUAL_SIDE // 16) ** 2, layer_specs.Dinov2.WIDTH, device=hardware.device, dtype=hardware.dtype
+    )
     times = []
     for _ in range(12):
         start = time.perf_counter()

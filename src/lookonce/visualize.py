@@ -1,4 +1,4 @@
-"""Looking at a data set as a model sees it: `lookonce.show` and `lookonce.anchors`."""
+"""Visualizing a data set's labels, targets and box shapes: `lookonce.show` and `lookonce.anchors`."""
 
 import logging
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from lookonce.errors import FileError, LookonceError
 from lookonce.evaluation.marks import label_marks
 from lookonce.files import Drawings, PathLike, results_folder
 from lookonce.images import read_image
-from lookonce.layers import Anchors
+from lookonce.layer_specs import Anchors
 from lookonce.spec import ModelSpec
 
 log = logging.getLogger(__name__)
@@ -50,12 +50,15 @@ def show(
     samples = training_samples(dataset, split) if split or dataset.trainable else next(iter(dataset.splits.values()))
     if model is not None:
         from lookonce.training.start import starting_spec
-        from lookonce.training.targets import describe_losses, draw_targets
+        from lookonce.training.targets import describe_lost_labels, draw_targets
 
         source = open_model(ModelChoice(model, size=size, resize=resize, settings=settings or {}))
         spec = starting_spec(source, dataset.classes, samples)
         legend = [f"{name}: stride {stride}" for stride, (name, _) in scale_colours(spec).items()]
-        notes = [describe_losses(samples, spec), ", ".join([*legend, "grey: no target"])]
+        notes = [
+            describe_lost_labels(samples, spec) or "Every label gets a target.",
+            ", ".join([*legend, "grey: no target"]),
+        ]
     drawings, files = Drawings(results_folder(out, "show")), []
     for sample in samples[:limit]:
         try:

@@ -1,6 +1,19 @@
 """A list of layers that is written top to bottom, like a table in a paper."""
 
-from lookonce.layers import Activation, Attention, Conv, Layer, Shortcut
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from lookonce.layer_specs import Activation, Attention, Conv, Dense, Layer, Shortcut
+from lookonce.names import MAX_CLASSES, numbered
+from lookonce.spec import ModelSpec, Nms
+
+
+@dataclass(frozen=True)
+class DenseSettings:
+    classes: Annotated[int, Meta(ge=1, le=MAX_CLASSES)] = 80
+    pretrained_head: bool = True  # training starts from what the family's shipped model knows of boxes and objects
 
 
 class Stack(list[Layer]):
@@ -29,3 +42,9 @@ class Stack(list[Layer]):
         self.add(Attention())
         self.conv(width, 1)
         return self.add(Shortcut(start))
+
+    def with_dense_head(self, family: str, classes: int, probe: int | None = None) -> ModelSpec:
+        """The finished network, ending in the anchor-free head."""
+        output = Dense(classes, probe)
+        layers = *self, Conv(output.channels, activation="linear"), output
+        return ModelSpec(family, layers, numbered(classes), size=(416, 416), nms=Nms("vote", iou=0.6), family=family)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lookonce.layers.record import Activation, Count, Index, ParameterShapes, Record, Shape
+from lookonce.layer_specs.record import Activation, Count, Index, ParameterShapes, Record, Shape
 
 
 def _norm(channels: int) -> ParameterShapes:

@@ -14,16 +14,14 @@ from itertools import count
 import numpy as np
 
 from lookonce import boxes
-from lookonce.data.augment import Augmentation, augment
+from lookonce.data.augment import augment
 from lookonce.data.dataset import Sample
 from lookonce.errors import LookonceError
-from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
-from lookonce.team import ALONE, Team
-from lookonce.training.batches import Batch, PictureStore, shuffled_index
-from lookonce.training.features import FeatureCache, one_core_each
-from lookonce.training.mixing import Mixer, View
-from lookonce.training.plan import MAX_PASS_SHARE
+from lookonce.training.batches import Batch, Loader, PictureStore, shuffled_index
+from lookonce.training.feature_cache.cache import FeatureCache, one_core_each
+from lookonce.training.feature_cache.crops import CropSampler, View
+from lookonce.training.feature_cache.plan import MAX_PASS_SHARE
 
 log = logging.getLogger(__name__)
 
@@ -37,79 +35,63 @@ _AT_LEAST = 8  # pictures of each split, however short the time
 _Key = tuple[Sample, int]  # a picture, and which of its views
 
 
-class Views:
+class CachedViews(Loader):
     """View 0 of a picture is the picture. The others are augmented, and odd ones are mirrored.
 
-    Each member of a team has its own share of the pictures.
+    Each process of a team has its own share of the pictures.
     """
 
-    def __init__(
-        self,
-        model: Model,
-        samples: list[Sample],
-        hardware: Hardware,
-        limits: Augmentation | None,
-        memory: float,
-        team: Team = ALONE,
-    ) -> None:
-        self._cache = FeatureCache(model, hardware, 0.85 * _MEMORY_SHARE * memory)
-        self.features: FeatureCache | None = self._cache
+    features: FeatureCache
+
+    def _allocate(self, model: Model, memory: float) -> None:
+        self.features = FeatureCache(model, self._hardware, 0.85 * _MEMORY_SHARE * memory)
         self.store = PictureStore(model.spec, 0.15 * _MEMORY_SHARE * memory)
-        self.views: int | None = None
-        self.backbone_seconds = 0.0
-        order = np.random.default_rng(0).permutation(len(samples))
-        self._samples = [
-            samples[index] for index in np.resize(order, max(len(order), team.size))[team.rank :: team.size]
-        ]
-        self.limits, self._grid, self._dtype, self._team = limits, model.spec.shapes[1][1:], hardware.dtype, team
+        order = np.random.default_rng(0).permutation(len(self._samples))
+        self._samples = self._team.share([self._samples[i] for i in np.resize(order, max(len(order), self._team.size))])
         self._kept: dict[_Key, View] = {}
         self._ready: list[_Key] = []
 
     def prepare(
-        self,
-        scored: list[Sample],
-        seconds: float,
-        epochs: int | None,
-        views: int | None,
-        report: Callable[[float], None],
+        self, val: list[Sample], seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
     ) -> list[Sample]:
         """Run the backbone on as many views as the time allows."""
         start, train = time.monotonic(), self._samples
-        each = 1 if self.limits is None else int(np.clip(_ENOUGH_VIEWS / len(train), 2, _MAX_VIEWS_EACH))
+        each = 1 if self.augmentation is None else int(np.clip(_ENOUGH_VIEWS / len(train), 2, _MAX_VIEWS_EACH))
         each = min(each, math.ceil(epochs / _EPOCHS_A_VIEW)) if epochs else each
         with one_core_each() as pool:
 
-            def run(keys: list[_Key], share: float) -> list[_Key]:
-                def reach(key: _Key) -> bool:
-                    late = time.monotonic() > start + share * seconds or (key[1] > 0 and self._cache.exhausted)
+            def compute(keys: list[_Key], share: float) -> list[_Key]:
+                def in_time(key: _Key) -> bool:
+                    late = time.monotonic() > start + share * seconds or (key[1] > 0 and self.features.exhausted)
                     return (not late or (key[1] == 0 and key in keys[:_AT_LEAST])) and self._view(*key) is not None
 
                 reached = []
-                for done, (key, ready) in enumerate(zip(keys, pool.map(reach, keys), strict=True)):
-                    reached += [key] * ready
+                for done, (key, ready) in enumerate(zip(keys, pool.map(in_time, keys), strict=True)):
+                    if ready:
+                        reached.append(key)
                     report(done / len(keys))
                 return reached
 
             # A resumed run has the views that it had, whose features are most likely still on disk.
             shares = (_VALIDATION_SHARE, MAX_PASS_SHARE, _VIEWS_SHARE) if views is None else (1, 1, 1)
-            val = [sample for sample, _ in run([(sample, 0) for sample in scored], shares[0])]
-            self._ready = run([(sample, 0) for sample in train][:views], shares[1])
+            scored = [sample for sample, _ in compute([(sample, 0) for sample in val], shares[0])]
+            self._ready = compute([(sample, 0) for sample in train][:views], shares[1])
             pictures = len(self._ready)
             if not pictures:
                 raise LookonceError("none of the training pictures can be decoded")
             further = [(sample, view) for view in range(1, each) for sample, _ in self._ready]
-            self._ready += run(further[: views and views - pictures], shares[2])
-        self.views, self.backbone_seconds = len(self._ready), self._cache.seconds_a_picture()
-        took, counts = time.monotonic() - start, (self.views, pictures, len(train), len(val), len(scored))
+            self._ready += compute(further[: views and views - pictures], shares[2])
+        self.views, self.backbone_seconds = len(self._ready), self.features.seconds_a_picture()
+        took, counts = time.monotonic() - start, (self.views, pictures, len(train), len(scored), len(val))
         log.info(
             "The backbone took %.0f s: %d views of %d of %d training pictures, and %d of %d to score.", took, *counts
         )
-        return val
+        return scored
 
     def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
         ready = self._ready
-        sides = [boxes.sizes(s.objects.boxes) / s.size * self._grid[::-1] for s, view in ready if view == 0]
-        mixer = Mixer(np.concatenate(sides), self._grid[::-1], self.limits, self._dtype)
+        sides = [boxes.sizes(s.objects.boxes) / s.size * self.features.grid for s, view in ready if view == 0]
+        sampler = CropSampler(np.concatenate(sides), self.features.grid, self.augmentation, self._hardware.dtype)
         for first in count(drawn // self._team.size, size):
             keys = [ready[shuffled_index(draw, len(ready), seed)] for draw in range(first, first + size)]
             views = [self._kept.get(key) for key in keys]
@@ -118,19 +100,19 @@ class Views:
             if None in views:
                 raise LookonceError("a training picture can no longer be read; restore it, and add --resume")
             rng = np.random.default_rng([seed, 1, self._team.rank, first])
-            yield mixer.batch(list(filter(None, views)), first / len(ready), rng)
+            yield sampler.batch(list(filter(None, views)), first / len(ready), rng)
 
     def _view(self, sample: Sample, index: int) -> View | None:
         if (sample, index) in self._kept or (fitted := self.store.get(sample)) is None:
             return self._kept.get((sample, index))
         pixels, objects = fitted.pixels, sample.objects_for(self.store.spec)
-        if index and self.limits is not None:
+        if index and self.augmentation is not None:
             # A view depends on the picture alone, not on the run's seed, so that another run finds it in the cache.
             rng = np.random.default_rng([int(pixels[::8, ::8].sum()), index])
-            limits = replace(self.limits, flip=float(self.limits.flip > 0 and index % 2))
-            pixels, objects = augment(pixels, objects, limits, rng)
-        room = not self._cache.full
-        view = View(pixels, self._cache(pixels), objects)
+            flip = 1.0 if self.augmentation.flip and index % 2 else 0.0
+            pixels, objects = augment(pixels, objects, replace(self.augmentation, flip=flip), rng)
+        room = not self.features.full
+        view = View(pixels, self.features(pixels), objects)
         if room:
             self._kept[sample, index] = view
         return view

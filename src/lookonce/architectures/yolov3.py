@@ -5,9 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lookonce.layers import Anchors, Conv, MaxPool, Route, Shortcut, Upsample, Yolo
+from lookonce.architectures.stack import Stack
+from lookonce.layer_specs import Anchors, Conv, MaxPool, Route, Shortcut, Upsample, Yolo
 from lookonce.names import MAX_CLASSES, numbered
-from lookonce.networks.stack import Stack
 from lookonce.spec import ModelSpec
 
 # Clusters of COCO's box shapes, in input pixels.

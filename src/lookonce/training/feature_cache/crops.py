@@ -11,15 +11,15 @@ from lookonce.boxes import Floats
 from lookonce.data.augment import Augmentation, cropped
 from lookonce.data.dataset import Objects
 from lookonce.images import Pixels
-from lookonce.layers import Dinov2
+from lookonce.layer_specs import Dinov2
 from lookonce.models.heads import Labels
 from lookonce.training.batches import Batch
-from lookonce.training.features import Features
+from lookonce.training.feature_cache.cache import Features
 
 _MIN_CROP = 16  # patches
 _NEAR_AN_OBJECT = 0.8  # the share of crops that are placed around one
 _DROPPED_CHANNELS, _DROPPED_PATCHES = 0.25, 0.15
-# Noise slows learning, so it comes in only as the views become familiar: from none to full over these passes.
+# Noise slows learning, so it starts only when the head could overfit: it rises to full over these passes.
 _NOISE_PASSES = 1, 5
 # Dropping or mirroring patches harms objects that cover few: from none to full over these median sides, in patches.
 _COARSE_SIDES = 2.5, 4
@@ -31,21 +31,23 @@ class View(NamedTuple):
     objects: Objects
 
 
-class Mixer:
-    def __init__(self, sides: Floats, grid: tuple[int, ...], limits: Augmentation | None, dtype: torch.dtype) -> None:
+class CropSampler:
+    def __init__(
+        self, sides: Floats, grid: tuple[int, ...], augmentation: Augmentation | None, dtype: torch.dtype
+    ) -> None:
         """`sides` are the objects' widths and heights, and `grid` the views' columns and rows, all in patches."""
         usual, large = np.quantile(sides if len(sides) else np.zeros((1, 2)), [0.5, 0.9], axis=0)
         # A crop holds all but the largest objects whole, and has even sides for the head's stride of 32.
         self._size = np.minimum(grid, np.maximum(_MIN_CROP, 2 * np.ceil(0.65 * large))).astype(int)
         self._share_of_view = self._size.prod() / np.prod(grid)
         self._coarse = np.interp(np.sqrt(usual.prod()), _COARSE_SIDES, (0, 1))
-        self._limits, self._dtype = limits, dtype
+        self._augmentation, self._dtype = augmentation, dtype
 
     def batch(self, views: list[View], draws_a_view: float, rng: np.random.Generator) -> Batch:
         noise = flip = 0.0
-        if self._limits is not None:
+        if self._augmentation is not None:
             noise = float(np.interp(draws_a_view * self._share_of_view, _NOISE_PASSES, (0, 1)))
-            flip = noise * self._coarse * self._limits.flip
+            flip = noise * self._coarse * self._augmentation.flip
         crops = (_crop(view, self._size, rng) for view in views)
         pixels, features, objects = zip(*(_mirror(c) if rng.random() < flip else c for c in crops), strict=True)
         stacked = torch.from_numpy(np.stack(features)).to(self._dtype)

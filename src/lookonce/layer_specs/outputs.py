@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from msgspec import Meta, structs
 
-from lookonce.layers.record import Anchors, Count, Index, Positive, Record, Shape
+from lookonce.layer_specs.record import Anchors, Count, Index, Positive, Record, Shape
 
 
 class Output(Record, frozen=True):

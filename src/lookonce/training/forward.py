@@ -13,32 +13,32 @@ from lookonce.models.heads.head import at_least_one
 from lookonce.models.model import Model, as_input
 from lookonce.team import Team
 from lookonce.training.batches import Batch
-from lookonce.training.hints import HintLoss
+from lookonce.training.distillation.features import FeatureLoss
 
 
-class Network:
-    def __init__(self, model: Model, hardware: Hardware, team: Team, hint_loss: HintLoss | None = None) -> None:
-        self._forward, self._hardware, self._team = _Forward(model, hardware, hint_loss), hardware, team
+class ForwardPass:
+    def __init__(self, model: Model, hardware: Hardware, team: Team, feature_loss: FeatureLoss | None = None) -> None:
+        self._forward, self._hardware, self._team = _Module(model, hardware, feature_loss), hardware, team
         nccl = team.size > 1 and hardware.is_cuda and distributed.is_nccl_available()
         self._group: Any = distributed.new_group(backend="nccl") if nccl else None
         self._run: Callable[..., Any] | None = None
 
     def __call__(self, batch: Batch) -> tuple[Any, dict[str, Tensor]]:
-        """The head's raw output, and any loss term of training's own. Every batch must have the shape of the first."""
-        given = batch.pixels, batch.features, batch.hints
+        """The head's raw output, and any auxiliary loss. Every batch must have the shape of the first."""
+        given = batch.pixels, batch.features, batch.teacher_features
         inputs = tuple(self._hardware.send(each) for each in given if each is not None)
         if self._run is None:
             self._run = self._prepare(inputs)
         return self._run(*inputs)
 
     def divisor(self, count: Tensor) -> Tensor:
-        """Gradients are averaged over the team, so each member divides by its share of the team's count."""
+        """Gradients are averaged over the team, so each process divides by its share of the team's count."""
         if self._team.size > 1:
             distributed.all_reduce(count, group=self._group)
         return at_least_one(count) / self._team.size
 
-    def agree_on(self, tensors: list[Tensor]) -> None:
-        """Give every member the leader's values."""
+    def broadcast(self, tensors: list[Tensor]) -> None:
+        """Give every process the main one's values."""
         for tensor in tensors if self._team.size > 1 else ():
             distributed.broadcast(tensor, 0, self._group)
 
@@ -58,16 +58,16 @@ class Network:
         return forward
 
 
-class _Forward(nn.Module):
-    def __init__(self, model: Model, hardware: Hardware, hint_loss: HintLoss | None) -> None:
+class _Module(nn.Module):
+    def __init__(self, model: Model, hardware: Hardware, feature_loss: FeatureLoss | None) -> None:
         super().__init__()
-        self.model, self.hint_loss, self._hardware = model, hint_loss, hardware
+        self.model, self.feature_loss, self._hardware = model, feature_loss, hardware
 
-    def forward(self, pixels: Tensor, beside: Tensor | None = None) -> tuple[Any, dict[str, Tensor]]:
-        """`beside` is the batch's features or its hints."""
+    def forward(self, pixels: Tensor, features: Tensor | None = None) -> tuple[Any, dict[str, Tensor]]:
+        """`features` are the teacher's if there is a feature loss, and otherwise the cached backbone's."""
         images = as_input(pixels, self._hardware.dtype)
         with self._hardware.autocast():
-            if self.hint_loss is None:
-                return self.model(images, beside), {}
-            hinted, output = self.model.maps([self.hint_loss.layer, self.model.spec.scales[0].position], images)
-            return self.model.head([output]), {"hint": self.hint_loss(hinted, beside)}
+            if self.feature_loss is None:
+                return self.model(images, features), {}
+            student, output = self.model.maps([self.feature_loss.layer, self.model.spec.scales[0].position], images)
+            return self.model.head([output]), {"distillation": self.feature_loss(student, features)}

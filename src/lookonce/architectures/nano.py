@@ -1,21 +1,12 @@
 """`nano`: MobileNetV4-Conv-Small (Qin et al., 2024) under the dense head. It takes 2.3 GFLOPs at 416."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import replace
 
-from msgspec import Meta, structs
+from msgspec import structs
 
-from lookonce.layers import Activation, Centre, Conv, Dense, PixelShuffle, Route, Shortcut, Upsample
-from lookonce.names import MAX_CLASSES, numbered
-from lookonce.networks.stack import Stack
-from lookonce.spec import ModelSpec, Nms
-
-
-@dataclass(frozen=True)
-class Settings:
-    classes: Annotated[int, Meta(ge=1, le=MAX_CLASSES)] = 80
-    pretrained_head: bool = True  # training starts from nano-voc, and not from ImageNet's backbone alone
-
+from lookonce.architectures.stack import DenseSettings, Stack
+from lookonce.layer_specs import Activation, Centre, Conv, PixelShuffle, Route, Shortcut, Upsample
+from lookonce.spec import ModelSpec
 
 _WIDTH, _FINE = 128, 64  # at strides 16 and 32, and at stride 8
 
@@ -25,7 +16,7 @@ _TO_STRIDE_16 = (5, 192, 5), *[(0, 192, 3)] * 4, (3, 384, 0)
 _TO_STRIDE_32 = (3, 576, 3), (5, 512, 5), (0, 512, 5), (0, 384, 5), (0, 512, 3), (0, 512, 3)
 
 
-def nano(settings: Settings) -> ModelSpec:
+def nano(settings: DenseSettings) -> ModelSpec:
     net = Stack("relu")
     net.add(Centre())
     *_, stride_8 = (net.conv(*unit) for unit in _STEM)
@@ -35,6 +26,9 @@ def nano(settings: Settings) -> ModelSpec:
         net[index] = structs.replace(net[index], batch_normalize=False)
     _stage(net, 96, 128, _TO_STRIDE_32)
     backbone = net.conv(960, 1) + 1
+    # The 5×5 filters are frozen too, because their gradient is slow on a CPU.
+    convs = [(index, layer) for index, layer in enumerate(net) if isinstance(layer, Conv)]
+    frozen = tuple(f"layers.{index}.conv." for index, conv in convs if not conv.batch_normalize or conv.size > 3)
 
     net.conv(_WIDTH, 1)
     net.residuals(_WIDTH, 1)
@@ -54,11 +48,8 @@ def nano(settings: Settings) -> ModelSpec:
     net.add(Shortcut(from_above))
     net.residuals(_FINE, 1)
 
-    output = Dense(settings.classes, probe)
-    net.add(Conv(output.channels, activation="linear"))
-    net.add(output)
-    classes = numbered(settings.classes)
-    return ModelSpec("nano", tuple(net), classes, size=(416, 416), nms=Nms("vote", iou=0.6), backbone=backbone)
+    spec = net.with_dense_head("nano", settings.classes, probe)
+    return replace(spec, backbone=backbone, frozen=frozen)
 
 
 def _stage(net: Stack, inputs: int, width: int, blocks: tuple[tuple[int, int, int], ...]) -> int:

@@ -1,4 +1,4 @@
-"""A trained model that teaches another: with hints on every picture, and with labels for those that have none."""
+"""A trained model that teaches another: with its features, and with pseudo-labels for unlabelled pictures."""
 
 import logging
 import shutil
@@ -14,9 +14,10 @@ import numpy as np
 from PIL import Image
 
 from lookonce import names
+from lookonce.catalogue import ModelChoice, open_model
 from lookonce.checkpoint import Checkpoint
 from lookonce.data.dataset import Objects, Sample
-from lookonce.data.mosaic import Hints
+from lookonce.data.mosaic import TeacherFeatures
 from lookonce.detections import Detections
 from lookonce.errors import FileError, LookonceError
 from lookonce.inference.detector import Detector
@@ -28,17 +29,26 @@ from lookonce.models.model import Model
 from lookonce.resize import Fitted, fit
 from lookonce.spec import ModelSpec, Nms
 from lookonce.team import Team
-from lookonce.training.features import FeatureCache, one_core_each
-from lookonce.training.hints import Summary, hinted_layer
-from lookonce.training.unlabelled import Still
+from lookonce.training.distillation.features import FeatureLoss, Projection
+from lookonce.training.distillation.unlabelled import Still
+from lookonce.training.feature_cache.cache import FeatureCache, one_core_each
+from lookonce.training.options import Options
 
 log = logging.getLogger(__name__)
 
 _TIME_SHARE = 0.4
-_FOR_SUMMARY = 64  # pictures, which are seen however short the time
-_MAX_HINTED = 20_000  # pictures; a hint takes 65 kB
+_FOR_PROJECTION = 64  # pictures, which are seen however short the time
+_MAX_WITH_FEATURES = 20_000  # pictures, at 65 kB each
 _DOUBT = 0.5  # a detection with this share of the teacher's threshold is neither a label nor background
 _SAME_OBJECT = Nms(iou=0.7)
+
+
+def open_teacher(options: Options, student: ModelSpec) -> Checkpoint | None:
+    if options.teacher is None and options.unlabelled is not None:
+        raise LookonceError("--unlabelled needs a --teacher to label them: train base first, and give its run")
+    if options.teacher is not None and student.cached_layer is not None:
+        raise LookonceError(f"{student.name} takes no teacher; add --model nano")
+    return None if options.teacher is None else open_model(ModelChoice(options.teacher))
 
 
 class Teacher:
@@ -48,8 +58,9 @@ class Teacher:
         spec, self._unlabelled = source.spec, unlabelled
         if not source.complete:
             raise LookonceError(f"the teacher {spec.name} has no trained weights; train it first, and give its run")
-        self.hinted_layer = hinted_layer(student) if spec.frozen_backbone else None
-        if self.hinted_layer is None and not unlabelled:
+        cached, probe = spec.cached_layer is not None, student.scales[0].probe
+        self.feature_loss = FeatureLoss(student, probe) if cached and probe is not None else None
+        if self.feature_loss is None and not unlabelled:
             raise LookonceError(f"{spec.name} can teach {student.name} only through pictures given as --unlabelled")
         matches = names.match(student.classes, spec.classes)
         unknown = [name for index, name in enumerate(student.classes) if index not in matches]
@@ -59,33 +70,34 @@ class Teacher:
         self._class_ids[list(matches.values())] = list(matches)
 
         model = hardware.place(Model.from_checkpoint(source).fused())
-        room = _FOR_SUMMARY * (spec.shapes[0].values + spec.shapes[1].values)
-        self._features = FeatureCache(model, hardware, room) if spec.frozen_backbone else None
+        room = _FOR_PROJECTION * (spec.shapes[0].values + spec.shapes[1].values)
+        self._features = FeatureCache(model, hardware, room) if cached else None
         self._detector = Detector(spec, TorchEngine(model, hardware, self._features), quiet=True)
 
     def teach(
         self, labelled: list[Sample], seconds: float, count: int | None, team: Team, report: Callable[[float], None]
-    ) -> tuple[list[Sample], dict[Sample, Hints], int]:
-        """The pictures that it labelled, the hints, and how many pictures it looked at. A resumed run gives that."""
+    ) -> tuple[list[Sample], dict[Sample, TeacherFeatures], int]:
+        """The pictures that it labelled, its features, and how many pictures it ran on (`count`, on resuming)."""
         start, known = time.monotonic(), set(labelled)
-        pictures = [*(labelled if self.hinted_layer else ()), *self._unlabelled]
+        pictures = [*(labelled if self.feature_loss else ()), *self._unlabelled]
         order = [pictures[index] for index in np.random.default_rng(0).permutation(len(pictures))][:count]
-        features, summary = self._features, None
+        features, project = self._features, None
 
-        def lesson(index: int) -> tuple[Sample, Hints | None] | None:
+        def lesson(index: int) -> tuple[Sample, TeacherFeatures | None] | None:
             if (opened := first[index] if index < len(first) else self._open(order[index])) is None:
                 return None
             sample, fitted = opened
             if sample not in known:
                 found = self._detector.detect_fitted([fitted], _DOUBT * self._detector.spec.threshold)[0]
                 sample = replace(sample, objects=self._labels(found))
-            return sample, summary(features(fitted.pixels)) if summary and features and index < _MAX_HINTED else None
+            wanted = index < _MAX_WITH_FEATURES
+            return sample, project(features(fitted.pixels)) if project and features and wanted else None
 
         lessons = []
         with one_core_each() as pool:
-            first = list(pool.map(self._open, order[:_FOR_SUMMARY]))
-            if self.hinted_layer and features and any(first):
-                summary = Summary(list(pool.map(features, [fitted.pixels for _, fitted in filter(None, first)])))
+            first = list(pool.map(self._open, order[:_FOR_PROJECTION]))
+            if self.feature_loss and features and any(first):
+                project = Projection(list(pool.map(features, [fitted.pixels for _, fitted in filter(None, first)])))
             for each in pool.map(lesson, range(len(order))):
                 lessons.append(each)
                 report(len(lessons) / len(order))
@@ -98,7 +110,7 @@ class Teacher:
         if self._unlabelled:
             boxes = sum(np.count_nonzero(~sample.objects.ignored) for sample in new)
             log.info("It found %d objects in %d unlabelled ones.", boxes, len(new))
-        return new, {sample: hints for sample, hints in taught.items() if hints is not None}, count
+        return new, {sample: maps for sample, maps in taught.items() if maps is not None}, count
 
     def _open(self, picture: Sample | Still) -> tuple[Sample, Fitted] | None:
         try:
@@ -119,7 +131,7 @@ class Teacher:
         return folder
 
     def _labels(self, found: Detections) -> Objects:
-        """An object gets one class, the teacher's best guess."""
+        """An object gets one class, the one that the teacher scores highest."""
         found = found[self._class_ids[found.class_ids] >= 0]
         found = found[suppress(found.boxes, found.scores, np.zeros_like(found.class_ids), _SAME_OBJECT)]
         return Objects.of(found.boxes, self._class_ids[found.class_ids], found.scores < self._detector.spec.threshold)

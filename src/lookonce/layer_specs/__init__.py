@@ -1,11 +1,11 @@
-"""A network as plain records, one for each layer. Built-in networks and parsed cfgs both yield these.
+"""One plain record for each kind of layer, with no weights. Built-in architectures and parsed cfgs both list these.
 
 A record knows the shape of its output and of its parameters, so a network can be checked, counted and matched with a
 weights file before any memory is taken. A layer reads the one before it; `source` and `sources` are absolute indices.
 """
 
-from lookonce.layers.beyond_darknet import Attention, Centre, Dinov2, Picture, PixelShuffle
-from lookonce.layers.darknet import (
+from lookonce.layer_specs.beyond_darknet import Attention, Centre, Dinov2, Picture, PixelShuffle
+from lookonce.layer_specs.darknet import (
     AvgPool,
     Connected,
     Conv,
@@ -18,8 +18,8 @@ from lookonce.layers.darknet import (
     Shortcut,
     Upsample,
 )
-from lookonce.layers.outputs import Dense, Detection, Output, Region, Yolo
-from lookonce.layers.record import Activation, Anchors, Count, Index, ParameterShapes, Positive, Shape
+from lookonce.layer_specs.outputs import Dense, Detection, Output, Region, Yolo
+from lookonce.layer_specs.record import Activation, Anchors, Count, Index, ParameterShapes, Positive, Shape
 
 __all__ = [
     "Activation", "Anchors", "Attention", "AvgPool", "Centre", "Connected", "Conv", "Count", "DarknetLayer", "Dense",

@@ -5,11 +5,11 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from lookonce.layers.record import ParameterShapes, Record, Shape
+from lookonce.layer_specs.record import ParameterShapes, Record, Shape
 
 
 class Dinov2(Record, frozen=True, tag="dinov2"):
-    """A pretrained vision transformer that is never trained here. It can only be a network's first layer."""
+    """A pretrained vision transformer. It can only be a network's first layer."""
 
     WIDTH: ClassVar[int] = 384
     PATCH: ClassVar[int] = 16

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lookonce.layers import Connected, Count, Detection, Dropout, MaxPool
+from lookonce.architectures.stack import Stack
+from lookonce.layer_specs import Connected, Count, Detection, Dropout, MaxPool
 from lookonce.names import MAX_CLASSES, numbered
-from lookonce.networks.stack import Stack
 from lookonce.spec import ModelSpec
 
 POOL = None

@@ -1,0 +1,1 @@
+"""Training a head on cached features: a frozen backbone runs once for each view of a picture."""

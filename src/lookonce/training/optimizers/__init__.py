@@ -1,0 +1,1 @@
+"""The optimisers, and which weights each one moves."""

@@ -1,0 +1,174 @@
+"""The steps before training: read and split the data, plan a new run or resume one, and build the learner."""
+
+import hashlib
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from lookonce import settings as parsing
+from lookonce.catalogue import open_model, summary
+from lookonce.checkpoint import Checkpoint
+from lookonce.data.copies import fingerprints
+from lookonce.data.dataset import Dataset, Sample
+from lookonce.data.findings import warn_of_findings
+from lookonce.data.reading import load_dataset
+from lookonce.data.splits import final_test_samples, training_and_validation
+from lookonce.errors import LookonceError
+from lookonce.files import PathLike
+from lookonce.models.hardware import Hardware
+from lookonce.models.model import Model
+from lookonce.spec import ModelSpec
+from lookonce.team import Team
+from lookonce.training.distillation.teacher import Teacher, open_teacher
+from lookonce.training.distillation.unlabelled import Still, find_unlabelled, without_unlabelled
+from lookonce.training.feature_cache.plan import plan
+from lookonce.training.learner import Learner
+from lookonce.training.options import Options
+from lookonce.training.recipe import RECIPES, Recipe
+from lookonce.training.run import Progress, Saved
+from lookonce.training.start import named, starting_model, starting_spec
+from lookonce.training.targets import describe_lost_labels
+from lookonce.training.validation import shuffled
+
+log = logging.getLogger(__name__)
+
+_DEFAULT_SECONDS = 300.0
+_USUAL_BATCH, _MAX_BATCH, _STEPS_AN_EPOCH = 8, 64, 32
+
+
+class Splits(NamedTuple):
+    dataset: Dataset
+    train: list[Sample]
+    val: list[Sample]
+    test: list[Sample]
+    unlabelled: list[Sample | Still]
+
+
+class Setup(NamedTuple):
+    """A run that is ready for its next step."""
+
+    options: Options
+    recipe: Recipe
+    splits: Splits
+    learner: Learner
+    teacher: Teacher | None
+    progress: Progress
+    clock: Callable[[], float]  # the run's seconds, in this command and earlier ones
+    team: Team
+
+
+def prepare(
+    data: Dataset | PathLike,
+    options: Options,
+    saved: Saved | None,
+    hardware: Hardware,
+    team: Team,
+    started: float,
+    new_time: bool,
+) -> Setup:
+    """`started` is the `time.monotonic()` of the command's start. With `new_time`, the budget counts from there."""
+    zero = started - (saved.progress.position.seconds if saved else 0)
+    source = saved.average if saved else open_model(options, for_training=True)
+    if source.spec.family not in RECIPES:
+        raise LookonceError(f"there is no recipe to train models of the {source.spec.family} family")
+    recipe = parsing.convert(vars(RECIPES[source.spec.family]) | options.given, Recipe)
+    teacher_source = open_teacher(options, source.spec)
+    splits = _read_splits(data, options, source.spec)
+    recipe = replace(recipe, pictures=len(splits.train) + len(splits.unlabelled))
+    digest = hashlib.sha256(repr((fingerprints(splits.train), splits.dataset.classes)).encode()).hexdigest()
+    if saved is None:
+        spec, budget = team.broadcast(_plan(source, splits, options, recipe, hardware, team))
+        torch.default_generator.manual_seed(recipe.seed)
+        model, progress = starting_model(source, spec), Progress(pictures=digest, budget=budget)
+    elif digest == saved.progress.pictures:
+        progress = team.broadcast(_resumed(saved.progress, options, recipe, new_time, time.monotonic() - zero))
+        model = Model.from_checkpoint(source)
+    else:
+        raise LookonceError(
+            "the training pictures or classes are not those of the run to resume; "
+            "to train on from its weights, give its folder as --model"
+        )
+    spec, own_pictures = model.spec, len(splits.train) // team.size
+    batch = recipe.batch or progress.batch or batch_size(spec, own_pictures, hardware)
+    progress = replace(progress, batch=(batch := team.broadcast(min(batch, max(2, own_pictures)))))
+    _check_batch_norm(spec, batch)
+    log.info("%s; %s, batches of %d", summary(spec), hardware, batch * team.size)
+    log.info("%d pictures to train on and %d to score.", len(splits.train), len(splits.val))
+    if lost := describe_lost_labels(splits.train, spec):
+        log.info("%s", lost)
+    warn_of_findings(splits.dataset, spec.size)
+
+    loss = model.head.loss_settings(options.settings, also_known=options.network_settings)
+    teacher = Teacher(teacher_source, spec, splits.unlabelled, hardware) if teacher_source else None
+    learner = Learner(model, loss, recipe, hardware, team, teacher.feature_loss if teacher else None)
+    if saved is not None:
+        learner.restore(saved.learner)
+    return Setup(options, recipe, splits, learner, teacher, progress, lambda: time.monotonic() - zero, team)
+
+
+def batch_size(spec: ModelSpec, pictures: int, hardware: Hardware) -> int:
+    """On a GPU, the largest batch that fits in memory and still gives 32 steps an epoch. A CPU is no faster past 8."""
+    if not hardware.is_cuda:
+        return _USUAL_BATCH
+    # Weights are held with their gradient, EMA and two moments. A layer keeps up to four maps for its gradient.
+    room = 0.7 * torch.cuda.mem_get_info(hardware.device)[0] - 6 * 4 * spec.stored_values
+    fits = room // (4 * hardware.dtype.itemsize * spec.activations)
+    return 2 ** int(math.log2(np.clip(min(fits, max(_USUAL_BATCH, pictures // _STEPS_AN_EPOCH)), 2, _MAX_BATCH)))
+
+
+def _read_splits(data: Dataset | PathLike, options: Options, start: ModelSpec) -> Splits:
+    dataset = load_dataset(data, include_unlabelled=bool(options.include_unlabelled))
+    dataset = without_unlabelled(dataset, Path(options.unlabelled)) if options.unlabelled else dataset
+    train, val = training_and_validation(dataset, options.train_split, options.val_split, start.trained_on or ())
+    if all(sample.objects.ignored.all() for sample in val):
+        raise LookonceError("the validation pictures have no boxes, so training could not be scored")
+    labelled = train + val + dataset.splits.get("test", [])
+    unlabelled = find_unlabelled(Path(options.unlabelled), labelled) if options.unlabelled else []
+    test = final_test_samples(dataset, train, val, start.trained_on or ())
+    return Splits(dataset, train, shuffled(val), shuffled(test), unlabelled)
+
+
+def _plan(
+    source: Checkpoint, splits: Splits, options: Options, recipe: Recipe, hardware: Hardware, team: Team
+) -> tuple[ModelSpec, float | None]:
+    """The spec of a new run's model, and its time budget."""
+    classes = named(splits.dataset.classes, source.spec.classes) if options.names else splits.dataset.classes
+    spec = starting_spec(source, classes, splits.train)
+    seconds = float(options.time) if options.time else None if options.epochs else _DEFAULT_SECONDS
+    if recipe.loader == "cached features":
+        own, fixed = splits.train[:: team.size], options.size is not None or not options.is_built_in
+        spec, seconds = plan(spec, own, hardware, seconds, fixed_size=fixed, grow=options.time is None)
+    trained_on = tuple(sorted({*(spec.trained_on or ()), *fingerprints(splits.train)}))
+    return replace(spec, trained_on=trained_on, category_ids=splits.dataset.category_ids, conf=None), seconds
+
+
+def _resumed(progress: Progress, options: Options, recipe: Recipe, new_time: bool, now: float) -> Progress:
+    """The saved progress, under the length that is asked for now."""
+    position, budget, seconds = progress.position, progress.budget, float(options.time) if options.time else None
+    if new_time and seconds is not None:
+        # The steps so far count as the start of a longer run, which brings the learning rate back up.
+        share = position.training_seconds / (position.training_seconds + seconds)
+        position, budget = replace(position, by_time=share), position.seconds + seconds
+    elif seconds is None and options.epochs is not None:
+        position, budget = replace(position, by_time=0.0), None
+    elif budget is not None and seconds is None:
+        budget += now - position.seconds  # starting again takes nothing from the default time
+    epochs_left = options.epochs is None or position.pictures < options.epochs * recipe.pictures
+    finished = progress.finished and not (epochs_left and position.by_time < 1)
+    views = None if new_time or progress.finished != finished else progress.views  # a longer run affords more
+    return replace(progress, position=position, budget=budget, views=views, finished=finished)
+
+
+def _check_batch_norm(spec: ModelSpec, batch: int) -> None:
+    if batch == 1 and any(
+        f"layers.{index}.norm.weight" in spec.tensors and shape.height * shape.width == 1
+        for index, shape in enumerate(spec.shapes[1:])
+    ):
+        raise LookonceError("batch norm on a 1×1 map needs more than one picture; raise --batch or --size")
