@@ -78,6 +78,15 @@ def read_scaled(source: ImageLike, choose: Callable[[Size], Size]) -> tuple[Pixe
     return pixels, size
 
 
+def read_thumbnail(path: Path, side: int) -> Pixels:
+    """The upright picture in grey, averaged down to [side, side]. A JPEG file is decoded at an eighth of its size."""
+    with opened(path) as image:
+        swap, mirror_x, mirror_y = _TURNS.get(_orientation(image), _UPRIGHT)
+        grey = cv2.cvtColor(_from_array(decode(image, (2 * side, 2 * side))), cv2.COLOR_RGB2GRAY)
+    small = np.asarray(cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
+    return (small.T if swap else small)[:: -1 if mirror_y else 1, :: -1 if mirror_x else 1]
+
+
 def verify_image(path: Path) -> None:
     """Raise FileError if the picture cannot be decoded to its end."""
     with opened(path) as image:

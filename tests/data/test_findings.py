@@ -1,11 +1,14 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from lookonce import load_dataset
 from lookonce.data.findings import findings, warn_of_findings
+from lookonce.data.splits import training_and_validation
 from tests.samples import picture, write
+from tests.scenes import fixed_camera, photo, save, video
 
 CAT, DOG = "0 .5 .5 .5 .5\n", "1 .5 .5 .5 .5\n"
 
@@ -45,8 +48,46 @@ def test_a_split_that_is_another_is_one_finding():
     ]
 
 
-def test_trainval_may_hold_val(shared):
-    assert messages(load_dataset(shared / "data/bccd")) == []
+def test_of_similar_micrographs_only_the_field_that_was_labelled_twice_is_found(shared):
+    """Nor is it a finding that bccd's trainval holds its val."""
+    (problem,) = findings(load_dataset(shared / "data/bccd"), (416, 416))
+    assert {problem.file.name, problem.item.removeprefix("like ")} == {"BloodImage_00037.jpg", "BloodImage_00038.jpg"}
+
+
+def test_frames_that_real_splits_share_are_found(shared):
+    dataset = load_dataset(shared / "data/aquarium")
+    found = {problem.file for problem in findings(dataset, (1280, 1280))}
+    frames = {
+        sample.image
+        for sample in dataset.splits["val"]
+        if (match := re.match(r"(.*_MOV)-(\d+)", sample.image.name))
+        and any(dataset.splits["train"][0].image.parent.glob(f"{match[1]}-{int(match[2]) + 1}_*"))
+    }
+    assert len(frames) > 5
+    assert frames <= found
+    assert len(found) < 50
+
+
+def test_near_copies_and_frames_across_splits_are_named_and_not_moved():
+    for index in range(3):
+        save(f"d/train/p{index}_jpg.rf.0a.jpg", *photo(index))
+    save("d/val/p0_jpg.rf.0b.jpg", *photo(10))
+    save("d/val/other.jpg", *photo(1), quality=40)
+    save("d/val/unseen.jpg", *photo(11))
+    for number, frame in enumerate(video(20, 12)):
+        save(f"d/{'test' if number == 5 else 'train'}/clip_{number:06}.jpg", *frame)
+    dataset = load_dataset("d")
+    found = {problem.file.name: problem for problem in findings(dataset, (416, 416))}
+    assert set(found) == {"p0_jpg.rf.0b.jpg", "other.jpg", "clip_000005.jpg"}
+    assert found["other.jpg"].item == "like p1_jpg.rf.0a.jpg"
+    assert found["clip_000005.jpg"].message.endswith("flatters the test score")
+    assert list(map(len, training_and_validation(dataset, None, None))) == [14, 3]
+
+
+def test_distinct_scenes_before_a_fixed_camera_are_no_finding():
+    for index in range(100):
+        save(f"d/{'train' if index % 5 else 'val'}/IMG_{index:04}.jpg", *fixed_camera(index))
+    assert messages(load_dataset("d")) == []
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from lookonce import load_dataset
 from lookonce.data import copies
 from lookonce.data.copies import fingerprints
-from lookonce.data.splits import scoring_samples, training_and_validation
+from lookonce.data.splits import final_test_samples, scoring_samples, training_and_validation
 from lookonce.errors import LookonceError
 from tests.samples import picture, write
 
@@ -49,6 +51,19 @@ def test_a_validation_split_that_the_model_trained_on_is_not_scored(shapes):
     dataset = load_dataset(shapes)
     val = dataset.splits["val"]
     assert scoring_samples(dataset, None, fingerprints(val[:10])) == val[10:]
+
+
+def test_own_splits_lose_what_the_starting_checkpoint_trained_on(shapes, caplog):
+    dataset = load_dataset(shapes)
+    train, val, test = dataset.splits["train"], dataset.splits["val"][:8], dataset.splits["val"][8:]
+    dataset = replace(dataset, splits={"train": train, "val": val, "test": test})
+    earlier = fingerprints(val[:3] + test[:2])
+    assert training_and_validation(dataset, None, None, earlier) == (train, val[3:])
+    assert final_test_samples(dataset, train, val, earlier) == test[2:]
+    assert "fit, not accuracy" not in caplog.text
+    assert training_and_validation(dataset, None, None, fingerprints(val)) == (train, val)
+    assert "fit, not accuracy" in caplog.text
+    assert final_test_samples(dataset, train, val, fingerprints(test)) == []
 
 
 def test_copies_of_validation_and_test_pictures_are_not_trained_on(caplog):

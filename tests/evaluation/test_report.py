@@ -59,7 +59,7 @@ def test_a_run_reports_its_test_split_and_stores_its_threshold(trained, cli):
     run = lookonce.train(data, trained.model, epochs=1, progress=False)
     page, conf = run.report.read_text("utf-8"), read_checkpoint(run.model).spec.conf
     assert "on 7 pictures" in page
-    assert "from the test split, which played no part in training" in page
+    assert "from the test split. They played no part in training" in page
     tested = lookonce.evaluate(lookonce.load(run.model, engine="torch"), data, split="test")
     assert float(re.search(r"AP (0\.\d+)</title>", page)[1]) == pytest.approx(tested.ap, abs=0.02)
     assert "chose the checkpoint" in trained.report.read_text("utf-8")

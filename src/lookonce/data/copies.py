@@ -1,5 +1,6 @@
 """Recognising one picture under any name, by its bytes."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -19,14 +20,23 @@ def fingerprints(samples: list[Sample]) -> list[str]:
         return list(pool.map(fingerprint, samples))
 
 
+def identities(samples: list[Sample]) -> list[str | None]:
+    """The fingerprint of each picture that may equal another of them, and None for the rest."""
+    # Only files of one length and picture size can be equal, which spares hashing nearly all of them.
+    sizes = [(sample.image.stat().st_size, sample.size) for sample in samples]
+    counts = Counter(sizes)
+    suspects = [sample for sample, size in zip(samples, sizes, strict=True) if counts[size] > 1]
+    keys = dict(zip(suspects, fingerprints(suspects), strict=True))
+    return [keys.get(sample) for sample in samples]
+
+
 def copies_in(samples: list[Sample], others: list[Sample]) -> dict[Sample, Sample]:
     """Those of `samples` whose picture is among `others` too, each with its twin there."""
-    # Only files of one length and picture size can be equal, which spares hashing nearly all of them.
-    ours, theirs = ({s: (s.image.stat().st_size, s.size) for s in split} for split in (samples, others))
-    common = set(ours.values()) & set(theirs.values())
-    suspects, twins = ([sample for sample, key in side.items() if key in common] for side in (ours, theirs))
-    by_digest = dict(zip(fingerprints(twins), twins, strict=True))
-    return {s: by_digest[key] for s, key in zip(suspects, fingerprints(suspects), strict=True) if key in by_digest}
+    if not others:
+        return {}
+    keys = identities(samples + others)
+    twins = {key: twin for key, twin in zip(keys[len(samples) :], others, strict=True) if key}
+    return {sample: twins[key] for sample, key in zip(samples, keys, strict=False) if key in twins}
 
 
 @lru_cache(1 << 18)

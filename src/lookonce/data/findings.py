@@ -11,6 +11,7 @@ from lookonce.boxes import Ints, Size
 from lookonce.data.copies import copies_in
 from lookonce.data.dataset import Dataset, Problem, Sample
 from lookonce.data.reading import summarise
+from lookonce.data.related import relations_in
 from lookonce.data.splits import training_samples
 
 log = logging.getLogger(__name__)
@@ -46,16 +47,26 @@ def warn_of_findings(dataset: Dataset, size: tuple[int, int]) -> None:
 
 
 def _shared_pictures(dataset: Dataset, train: list[Sample], others: dict[str, list[Sample]]) -> Iterator[Problem]:
+    separate, identical = {}, set[Sample]()
     for name, split in others.items():
         copies = copies_in(train, split)
         if len(copies) == len(train):
             remedy = "a share of them is held out instead" if name == "val" else "its score shows fit, not accuracy"
             yield Problem(dataset.path, None, f"every training picture is in the {name} split too; {remedy}")
         else:
+            separate[name] = split
+            identical.update(copies)
             message = f"the same picture is in the {name} split; not trained on"
             for sample, twin in copies.items():
                 item = None if twin.image == sample.image else f"a copy of {twin.image}"
                 yield Problem(sample.image, None, message, item=item)
+    if not separate:
+        return
+    relations, trained = relations_in(dataset), [sample for sample in train if sample not in identical]
+    for name, split in separate.items():
+        message = f"a near-copy or a neighbouring video frame is trained on, which flatters the {name} score"
+        for sample, partner in relations.shared(split, trained).items():
+            yield Problem(sample.image, None, message, item=f"like {partner.image.name}")
 
 
 def _absent_classes(dataset: Dataset, splits: dict[str, list[Sample]]) -> Iterator[Problem]:
@@ -110,6 +121,6 @@ def _targets(samples: list[Sample]) -> Ints:
 
 
 def _names(dataset: Dataset, class_ids: Ints) -> str:
-    more = f" and {len(class_ids) - _NAMES_SHOWN} more" * (len(class_ids) > _NAMES_SHOWN)
+    more = f" and {len(class_ids) - _NAMES_SHOWN} more" if len(class_ids) > _NAMES_SHOWN else ""
     names = ", ".join(dataset.classes[index] for index in class_ids[:_NAMES_SHOWN])
     return f"{'class' if len(class_ids) == 1 else 'the classes'} {names}{more}"

@@ -1,15 +1,22 @@
-"""Which pictures train a model and which score it."""
+"""Which pictures train a model and which score it.
+
+`trained_on` is a checkpoint's record of its training pictures, as their fingerprints.
+"""
 
 import logging
 from collections.abc import Collection
+from itertools import compress
 
+import numpy as np
+
+from lookonce.boxes import Flags
 from lookonce.data.copies import copies_in, fingerprints
 from lookonce.data.dataset import Dataset, Sample
+from lookonce.data.holdout import fit_to_score, hold_out
+from lookonce.data.related import Relations
 from lookonce.errors import LookonceError
 
 log = logging.getLogger(__name__)
-
-HELD_OUT_SHARE = 0.15
 
 
 def training_samples(dataset: Dataset, split: str | None = None) -> list[Sample]:
@@ -19,9 +26,17 @@ def training_samples(dataset: Dataset, split: str | None = None) -> list[Sample]
 
 
 def training_and_validation(
-    dataset: Dataset, train_split: str | None, val_split: str | None, trained_on: Collection[str] = ()
+    dataset: Dataset,
+    train_split: str | None,
+    val_split: str | None,
+    trained_on: Collection[str] = (),
+    *,
+    resuming: bool = False,
 ) -> tuple[list[Sample], list[Sample]]:
-    """`trained_on` has the fingerprints of the pictures that the starting checkpoint has already trained on."""
+    """The validation pictures are ones that the starting checkpoint has not trained on, if there are any.
+
+    With `resuming`, that checkpoint is the run's own, and an automatic split is the one that its record shows.
+    """
     train = training_samples(dataset, train_split)
     if val_split is not None and dataset.split(val_split) is train:
         log.info("Scoring on the training pictures, as asked. That shows fit, not accuracy.")
@@ -32,9 +47,12 @@ def training_and_validation(
     if left_out := offered - len(rest or train):
         log.info("%d training pictures are in the validation or test split too, and are not trained on.", left_out)
     if val and rest:
-        return rest, val
-    train, val = hold_out(train)
-    log.info("The data has no separate validation split, so %d of its pictures are held out.", len(val))
+        val = _unseen(val, trained_on, "validation") or val
+        train = rest
+    else:
+        train, val = _split_automatically(train, trained_on, resuming)
+    if was_trained_on(val, trained_on).all():
+        log.warning("The starting model trained on all the validation pictures, so scores show fit, not accuracy.")
     return train, val
 
 
@@ -42,8 +60,7 @@ def final_test_samples(
     dataset: Dataset, train: list[Sample], val: list[Sample], trained_on: Collection[str] = ()
 ) -> list[Sample]:
     """The test pictures that training may score at its end: those that no training, now or earlier, has used."""
-    test, seen = _apart_from(train + val, dataset.splits.get("test", [])), set(trained_on)
-    return [sample for sample, key in zip(test, fingerprints(test), strict=True) if key not in seen]
+    return _unseen(_apart_from(train + val, dataset.splits.get("test", [])), trained_on, "test")
 
 
 def scoring_split(dataset: Dataset) -> str:
@@ -56,19 +73,66 @@ def scoring_samples(dataset: Dataset, split: str | None, trained_on: Collection[
     if split is not None:
         return dataset.split(split)
     name = scoring_split(dataset)
-    offered = samples = dataset.split(name)
-    if trained_on is not None:
-        seen, which = set(trained_on), "that the model did not train on"
-        samples = [sample for sample, key in zip(offered, fingerprints(offered), strict=True) if key not in seen]
-    elif dataset.trainable and not _apart_from(offered, training_samples(dataset)):
-        samples, which = hold_out(_apart_from_test(dataset, offered))[1], "that training would hold out"
-    if not samples:
+    offered = dataset.split(name)
+    automatic = dataset.trainable and not _apart_from(offered, training_samples(dataset))
+    seen, which = was_trained_on(offered, trained_on or ()), "that the model did not train on"
+    if seen.all():
         raise LookonceError(f"the model trained on all of these pictures; --split {name} scores them all the same")
+    if automatic and trained_on is None:
+        samples, which = _held_out(_apart_from_test(dataset, offered), (), False)[1], "that training would hold out"
+    elif automatic and trained_on and seen.any():
+        samples = _apart_from_training(_apart_from_test(dataset, offered), trained_on) or _where(offered, ~seen)
+    else:
+        samples = _where(offered, ~seen)
     if len(samples) < len(offered):
         log.info(
             "Scoring the %d of %d pictures %s. --split %s scores them all.", len(samples), len(offered), which, name
         )
     return samples
+
+
+def was_trained_on(samples: list[Sample], trained_on: Collection[str]) -> Flags:
+    if not trained_on:
+        return np.zeros(len(samples), bool)
+    known = set(trained_on)
+    return np.array([key in known for key in fingerprints(samples)], bool)
+
+
+def _split_automatically(
+    samples: list[Sample], trained_on: Collection[str], resuming: bool
+) -> tuple[list[Sample], list[Sample]]:
+    train, val = _held_out(samples, trained_on, resuming)
+    log.info("The data has no separate validation split, so %d of its pictures are held out.", len(val))
+    if between := len(samples) - len(train) - len(val):
+        log.info("%d more are too like training pictures to be scored, and are not trained on either.", between)
+    return train, val
+
+
+def _held_out(samples: list[Sample], trained_on: Collection[str], resuming: bool) -> tuple[list[Sample], list[Sample]]:
+    relations = Relations(samples)
+    seen = was_trained_on(relations.samples, trained_on)
+    # A run trains on every picture that its starting checkpoint had seen, unless that left none to hold out.
+    recorded = resuming and seen.any() and _has_boxes(_where(relations.samples, ~seen))
+    trains = seen if recorded else ~hold_out(relations, seen)
+    rows = relations.rows(samples)
+    return _where(samples, trains[rows]), _where(samples, fit_to_score(relations, trains)[rows])
+
+
+def _apart_from_training(samples: list[Sample], trained_on: Collection[str]) -> list[Sample]:
+    relations = Relations(samples)
+    scored = fit_to_score(relations, was_trained_on(relations.samples, trained_on))
+    return _where(samples, scored[relations.rows(samples)])
+
+
+def _unseen(samples: list[Sample], trained_on: Collection[str], split: str) -> list[Sample]:
+    """Those that the starting checkpoint has not trained on. There are none, unless one of them has a box."""
+    unseen = _where(samples, ~was_trained_on(samples, trained_on))
+    if len(unseen) == len(samples):
+        return samples
+    if not _has_boxes(unseen):
+        return []
+    log.info("%d %s pictures are not scored, as the starting model trained on them.", len(samples) - len(unseen), split)
+    return unseen
 
 
 def _apart_from(others: list[Sample], samples: list[Sample]) -> list[Sample]:
@@ -81,12 +145,9 @@ def _apart_from_test(dataset: Dataset, samples: list[Sample]) -> list[Sample]:
     return _apart_from(dataset.splits.get("test", []), samples) or samples
 
 
-def hold_out(samples: list[Sample]) -> tuple[list[Sample], list[Sample]]:
-    """Split by the pictures' digests: the same every time, and with identical pictures on one side."""
-    keys = fingerprints(samples)
-    labelled = sorted({key for key, sample in zip(keys, samples, strict=True) if len(sample.objects)})
-    if len(labelled) < 2:
-        raise LookonceError("too few labelled pictures to hold any out; --val-split train scores on the training ones")
-    last = labelled[max(1, round(HELD_OUT_SHARE * len(labelled))) - 1]
-    train = [sample for sample, key in zip(samples, keys, strict=True) if key > last]
-    return train, [sample for sample, key in zip(samples, keys, strict=True) if key <= last]
+def _has_boxes(samples: list[Sample]) -> bool:
+    return not all(sample.objects.ignored.all() for sample in samples)
+
+
+def _where(samples: list[Sample], flags: Flags) -> list[Sample]:
+    return list(compress(samples, flags))

@@ -1,7 +1,8 @@
 """The report's sentences on which pictures were scored, and what that means for the figures."""
 
-from lookonce.data.copies import fingerprints
 from lookonce.data.dataset import Dataset, Sample
+from lookonce.data.related import relations_in
+from lookonce.data.splits import was_trained_on
 from lookonce.spec import ModelSpec
 
 
@@ -9,15 +10,36 @@ def describe(
     split_name: str, samples: list[Sample], spec: ModelSpec, dataset: Dataset, *, chose_checkpoint: bool
 ) -> str:
     """`samples` are the scored pictures. `chose_checkpoint` says that training picked the model by their score."""
-    trained_on = set(spec.trained_on or ())
-    seen = sum(key in trained_on for key in fingerprints(samples)) if trained_on else 0
-    if seen == len(samples):
+    seen = was_trained_on(samples, spec.trained_on or ())
+    if seen.all():
         return "The model trained on these pictures, so the figures show fit, not accuracy."
-    origin = f"They are from the {split_name} split" if split_name in dataset.splits else "They were held out"
-    if seen:
-        return f"{origin}, and the model trained on {seen:,} of them, so the figures flatter it."
+    sentences = [f"They are from the {split_name} split." if split_name in dataset.splits else "They were held out."]
+    if seen.any():
+        sentences.append(f"The model trained on {seen.sum():,} of them, so the figures flatter it.")
+    unseen = [sample for sample, trained in zip(samples, seen, strict=True) if not trained]
+    if near := _count_near_training(unseen, spec, dataset):
+        sentences.append(
+            f"{near:,} of them {'has' if near == 1 else 'have'} a near-copy or a neighbouring video frame among the "
+            "training pictures, so the figures may flatter the model."
+        )
     if chose_checkpoint:
-        return f"{origin}. These same pictures chose the checkpoint, so the figures are a little high."
-    if split_name != "test":
-        return f"{origin}. If they also chose the checkpoint in training, the figures are a little high."
-    return f"{origin}, which played no part in training." if trained_on else f"{origin}."
+        sentences.append("These same pictures chose the checkpoint, so the figures are a little high.")
+    elif split_name != "test":
+        sentences.append("If they also chose the checkpoint in training, the figures are a little high.")
+    elif spec.trained_on and not seen.any() and not near:
+        sentences.append("They played no part in training.")
+    return " ".join(sentences)
+
+
+def _count_near_training(samples: list[Sample], spec: ModelSpec, dataset: Dataset) -> int:
+    """A model with no record of its training pictures is taken to have trained on the rest of the training split."""
+    scored = {sample.image for sample in samples}
+    names = ("train", "trainval") if spec.trained_on is None else dataset.splits
+    others = [sample for name in names for sample in dataset.splits.get(name, []) if sample.image not in scored]
+    if not others or spec.trained_on == ():
+        return 0
+    relations = relations_in(dataset)
+    if spec.trained_on is not None:
+        linked = list(relations.shared(others, samples))  # only these need hashing
+        others = [sample for sample, seen in zip(linked, was_trained_on(linked, spec.trained_on), strict=True) if seen]
+    return len(relations.shared(samples, others))
