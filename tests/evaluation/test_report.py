@@ -17,7 +17,9 @@ from lookonce.data.dataset import Sample
 from lookonce.demo import draw_shapes
 from lookonce.evaluation.gallery import suspects
 from lookonce.evaluation.outcomes import Outcome, best_threshold, confusion, rates
-from tests.samples import detections, objects, write
+from lookonce.evaluation.report import write_report
+from lookonce.evaluation.scores import score
+from tests.samples import dense_spec, detections, objects, picture, write
 
 NAMES = "<script>alert(1)</script>", "=1+1", "猫 & dog"
 
@@ -52,6 +54,45 @@ def test_the_threshold_lies_between_right_and_wrong_when_there_are_enough_boxes(
     one = outcome([box(0, 0)], [box(0, 0, 0.705), box(50, 0, 0.405)])
     assert (best_threshold([one] * 50), best_threshold([one] * 49)) == (0.56, None)
     assert best_threshold([outcome([box(0, 0)], [])] * 50) is None
+
+
+def report_text(pictures, classes=("a", "b", "c"), history=(), **changes):
+    """`pictures` are pairs of labels and detections. The model's classes are `classes`, and the data's a, b and c."""
+    results = [
+        (Sample(picture(f"{index}.png", (200, 20)), (200, 20), objects(*labels)), detections(*found))
+        for index, (labels, found) in enumerate(pictures)
+    ]
+    scores = score([sample.objects for sample, _ in results], [found for _, found in results], ("a", "b", "c"))
+    spec = dense_spec(len(classes)).with_classes(classes)
+    write_report(Path("report.html"), spec, results, replace(scores, **changes), "", history)
+    return " ".join(re.sub("<[^>]*>", "", Path("report.html").read_text("utf-8")).split())
+
+
+def test_the_headline_names_the_weakest_class_and_the_unscored_ones():
+    common = [box(20 * index, 0) for index in range(4)]
+    found = [(*label, 0.9) for label in common]
+    pictures = [([*common, box(100, 1)], found)] * 29 + [([box(0, 1)], [box(0, 1, 0.9)])]
+    text = report_text(pictures, ("a", "b", "c", "only known"))
+    assert "finds 80% (" in text
+    assert "The weakest class is b: the model finds 3% (1–17%) of its 30 objects. Not scored: c, only known." in text
+
+
+def test_the_headline_is_unsure_from_five_boxes_and_says_when_it_is_of_a_sample():
+    text = report_text([([box(0, 0)], [box(0, 0, 0.9)])] * 5, total_images=130)
+    assert "finds 100% (57–100%) of the objects, and 100% (57–100%) of what it reports is right" in text
+    assert "on 5 of 130 pictures" in text
+    assert "weakest" not in text
+
+
+def test_a_model_that_reports_nothing_has_no_precision():
+    assert "finds 0% (0–79%) of the objects Not scored" in report_text([([box(0, 0)], [])])
+
+
+def test_the_loss_chart_has_every_loss_of_a_run_whose_losses_were_renamed():
+    row = {"seconds": 1, "step": 1, "ap": 0.1, "ap50": 0.2}
+    history = [row | {"epoch": 1, "old": 2.0}, row | {"epoch": 2, "new": 1.0}, row | {"epoch": 3, "new": float("nan")}]
+    assert "Training lossoldnew" in report_text([([box(0, 0)], [])], history=history)
+    assert re.findall('points="([^"]*)"', Path("report.html").read_text("utf-8"))[-2:] == ["100.0,0.0", "200.0,85.0"]
 
 
 def test_a_run_reports_its_test_split_and_stores_its_threshold(trained, cli):

@@ -19,15 +19,16 @@ class Chart(NamedTuple):
 def chart(
     title: str, x_title: str, xs: Sequence[float], lines: Mapping[str, Sequence[float]], rule: float | None = None
 ) -> Chart:
-    """Both axes start at zero."""
-    x_ticks, y_ticks = _ticks(max(xs)), _ticks(max(max(ys) for ys in lines.values()))
+    """Both axes start at zero. A value that is NaN or infinite has no point."""
+    points = {name: [(x, y) for x, y in zip(xs, ys, strict=True) if math.isfinite(y)] for name, ys in lines.items()}
+    x_ticks, y_ticks = _ticks(max(xs)), _ticks(max((y for line in points.values() for _, y in line), default=0))
     x_gain, y_gain = WIDTH / x_ticks[-1], HEIGHT / y_ticks[-1]
     return Chart(
         title,
         x_title,
         {
-            name: [(round(x * x_gain, 1), round(HEIGHT - y * y_gain, 1)) for x, y in zip(xs, ys, strict=True)]
-            for name, ys in lines.items()
+            name: [(round(x * x_gain, 1), round(HEIGHT - y * y_gain, 1)) for x, y in line]
+            for name, line in points.items()
         },
         [(tick * x_gain, f"{tick:g}") for tick in x_ticks],
         [(HEIGHT - tick * y_gain, f"{tick:g}") for tick in y_ticks],

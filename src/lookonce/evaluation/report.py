@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from lookonce.catalogue import summary
 from lookonce.data.dataset import Sample
 from lookonce.detections import Detections
 from lookonce.evaluation import charts, gallery
+from lookonce.evaluation.headline import Headline
 from lookonce.evaluation.outcomes import Outcome, best_threshold, confusion, rates, rates_by_threshold
 from lookonce.evaluation.scores import Scores
 from lookonce.files import replacing
@@ -39,7 +41,7 @@ def write_report(
     outcomes, classes = [Outcome.of(*result) for result in results], results[0][1].classes
     best = None if history else best_threshold(outcomes)
     conf = best or spec.threshold
-    overall, by_class = rates(outcomes, conf, len(classes))
+    by_class = rates(outcomes, conf, len(classes))[1]
     rows = [(name, each, by_class[each.class_id]) for name, each in scores.per_class.items()]
     curve = rates_by_threshold(outcomes)
     curve = {threshold: each for threshold, each in curve.items() if each.recall} or curve  # precision ends there
@@ -51,7 +53,7 @@ def write_report(
         source=source,
         conf=conf,
         chosen_here=best is not None,
-        overall=overall,
+        headline=Headline.of(outcomes, conf, scores, spec.classes),
         rows=rows,
         charts=[charts.chart("By threshold", "confidence", list(curve), lines, conf), *_curves(history)],
         matrix=_matrix(confusion(outcomes, conf, len(classes)), classes),
@@ -78,20 +80,20 @@ def _template() -> jinja2.Template:
 def _curves(history: Sequence[Mapping[str, float]]) -> list[charts.Chart]:
     if not history:
         return []
-    columns = {name: [row[name] for row in history] for name in history[0]}
+    # A run that is resumed by a later version may have other losses from there on.
+    names = dict.fromkeys(name for row in history for name in row)
+    columns = {name: [row.get(name, math.nan) for row in history] for name in names}
     losses = {name: values for name, values in columns.items() if name not in _NOT_LOSSES}
     accuracy = {"AP": columns["ap"], "AP50": columns["ap50"]}
-    return [
-        charts.chart("Validation AP", "epoch", columns["epoch"], accuracy),
-        charts.chart("Training loss", "epoch", columns["epoch"], losses),
-    ]
+    titled = {"Validation AP": accuracy, "Training loss": losses}
+    return [charts.chart(title, "epoch", columns["epoch"], lines) for title, lines in titled.items() if lines]
 
 
 def _matrix(counts: dict[tuple[int, int], int], classes: tuple[str, ...]) -> dict[str, Any]:
     """Of many classes, those with the most mistakes."""
     mistakes: Counter[int] = Counter()
     for pair, count in counts.items():
-        mistakes.update(dict.fromkeys(set(pair) - {len(classes)}, count * (pair[0] != pair[1])))
+        mistakes.update(dict.fromkeys(set(pair) - {len(classes)}, count if pair[0] != pair[1] else 0))
     shown = [*sorted(index for index, _ in mistakes.most_common(_MATRIX_CLASSES)), len(classes)]
     return {
         "names": [(*classes, "nothing")[index] for index in shown],
