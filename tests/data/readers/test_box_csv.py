@@ -53,7 +53,9 @@ def test_spellings_of_one_box(text):
         ("a.jpg,1,2,10,20,30", "csv: has no header"),
         ("image,label,x,y,w,h\na.jpg,cat,.5,.5,.2,.2", "corner or its centre"),
         ("image,species,xmin,ymin,xmax,ymax\na.jpg,cat,10,5,30,25", "csv:1: has no column called class"),
-        (f'{HEADER}a.jpg,cat,10,5,"1,030",25', "csv:2: the comma in 1,030 could"),
+        (f'{HEADER}a.jpg,cat,10,5,"1,030",25', "csv:2: 1,030 could have decimals or thousands"),
+        ("a.jpg;10;5;1.030;25;cat", "csv:1: 1.030 could have decimals or thousands"),
+        ("a.jpg,n/a,5,30,25,cat\na.jpg,10,5,30,25,cat", "csv:1: needs a class and a box"),
         (f"{HEADER}a.jpg,cat,10,5,5,30,25", "csv:2: has more than 6 cells"),
         (f"{HEADER}a.jpg,cat,10,5,30,25\na.jpg,cat,10,5,30", "csv:3: needs a class and a box"),
         (f"{HEADER}a.jpg,cat,10,5,30,25\n,cat,10,5,30,25", "csv:3: names no picture"),
@@ -64,6 +66,27 @@ def test_spellings_of_one_box(text):
 def test_what_is_ambiguous_or_faulty_names_the_cause(text, message):
     with pytest.raises(LookonceError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("header", ["", "image;xmin;ymin;xmax;ymax;class\n"])
+@pytest.mark.parametrize(
+    "numbers", ["1,000;5;1,230.5", "1.000;5;1.230,5", "1\xa0000;5;1\u202f230,5", "1000;\uff15;1230.5"]
+)
+def test_thousands_marks_are_told_from_decimal_marks(header, numbers):
+    picture("d/a.jpg", (1300, 30))
+    write("d/boxes.csv", f"{header}a.jpg;{numbers};25;cat")
+    assert objects(load_dataset("d")) == [("cat", 1000, 5, 1230.5, 25)]
+
+
+def test_rows_that_spell_one_picture_differently_add_up():
+    picture("d/images/a 1.jpg")
+    write("d/boxes.csv", "a 1.jpg,1,5,30,25,cat\na\xa01.jpg,2,5,30,25,cat\nimages/a 1.jpg,3,5,30,25,cat")
+    assert [found[1] for found in objects(load_dataset("d"))] == [1, 2, 3]
+
+
+def test_classes_that_differ_only_in_capitals_are_named():
+    dataset = read("".join(f"a.jpg,10,5,30,25,{name}\n" for name in ("Dog", "dog", "a", "A")))
+    assert (len(dataset.classes), [problem.item for problem in dataset.problems]) == (4, ["Dog and dog"])
 
 
 def test_numbers_for_classes_take_names_from_a_names_file():
@@ -89,6 +112,16 @@ def test_a_picture_with_no_row_is_like_one_with_no_label_file(listed, kept):
     assert [len(sample.objects) for sample in load_dataset("d").splits["train"]] == [1] * listed + [0] * (kept - listed)
 
 
+def test_predictions_do_not_take_the_place_of_a_few_labels():
+    for name in "bc":
+        picture(f"d/{name}.jpg")
+    write("d/b.txt", "0 .5 .5 .2 .2")
+    assert read(f"confidence,{HEADER}0.9,a.jpg,cat,10,5,30,25").format == "YOLO text"
+    dataset = read(f"{HEADER}a.jpg,cat,10,5,30,25")
+    assert dataset.format == "box CSV"
+    assert any("also has YOLO label files" in problem.message for problem in dataset.problems)
+
+
 def test_a_table_of_other_numbers_holds_no_boxes():
-    with pytest.raises(LookonceError, match="no picture has a label file"):
+    with pytest.raises(LookonceError, match=r"no picture has a label file.*If the labels are in d.boxes\.csv"):
         read("photo,iso,aperture,focal length,shutter\na.jpg,100,2.8,200,250")

@@ -326,6 +326,7 @@ def test_a_faulty_yaml_that_names_the_classes_is_not_passed_over():
         ("coco from Roboflow", "annotations.xml", cvat_xml({"a.jpg": []})),
         ("yaml from Roboflow", "index.csv", "a.jpg,a.txt"),
         ("images first", "old/data.yaml", NAMES),
+        ("lists without an index", "notes/blurred.csv", "a.jpg"),
     ],
 )
 def test_an_index_that_is_not_used_is_named(layout, index, text):
@@ -393,6 +394,13 @@ def test_a_csv_column_can_name_the_split():
         "train": "a",
         "val": "a-1",
     }
+
+
+def test_an_unknown_word_in_the_split_column_is_an_error():
+    save("d/images", "d/labels")
+    write("d/index.csv", "image,label,split\na.jpg,a.txt,fit\na-1.jpg,a-1.txt,dev")
+    with pytest.raises(LookonceError, match="csv:3: dev is not train, val or test"):
+        load_dataset("d")
 
 
 def test_voc_labels_find_their_own_picture_among_namesakes():

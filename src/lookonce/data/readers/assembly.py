@@ -2,6 +2,7 @@
 
 import math
 import operator
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,6 +54,7 @@ class Listing:
     unlabelled: set[Pair] = field(
         default_factory=set
     )  # pairs whose label file exists, but does not mention the picture
+    unrecognised: Sequence[Path] = ()  # files that may hold the labels, if no others do
 
 
 def stated_size(width: float | None, height: float | None) -> Size | None:
@@ -69,7 +71,10 @@ def assemble(listing: Listing, path: Path, include_unlabelled: bool) -> Dataset:
         raise FileError(path, f"holds no labelled pictures{first}")
     if len(missing) == len(pairs):
         image, label, _ = next(iter(pairs))
-        raise LookonceError(f"no picture has a label file; for {image}, lookonce looked for {label} and beside it")
+        message = f"no picture has a label file; for {image}, lookonce looked for {label} and beside it"
+        if listing.unrecognised:
+            message += f". If the labels are in {listing.unrecognised[0]}, give that file to see why it is not read"
+        raise LookonceError(message)
 
     samples: dict[Pair, Sample | None] = {}
     splits = {}
@@ -90,6 +95,7 @@ def assemble(listing: Listing, path: Path, include_unlabelled: bool) -> Dataset:
         raise FileError(path, f"has {len(listing.classes):,} classes, which is past the limit of {MAX_CLASSES:,}")
     problems += _fractions_for_pixels(samples.items())
     classes = tuple(tidy(name) or str(index) for index, name in enumerate(listing.classes))
+    problems += _lookalike_classes(classes, path)
     return Dataset(listing.format, classes, splits, problems, listing.category_ids, path)
 
 
@@ -185,6 +191,15 @@ def _repaired(rows: list[Row], size: Size, label: Path, problems: list[Problem])
         [row.ignored for row in kept.values()],
         [area or 0 for area in areas] if any(areas) else None,
     )
+
+
+def _lookalike_classes(classes: Sequence[str], path: Path) -> list[Problem]:
+    """Names that are typed for each box get typed in several ways. Single letters, as in OCR, are meant to differ."""
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(classes):
+        spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), []).append(name)
+    alike = [" and ".join(names) for plain, names in spellings.items() if len(names) > 1 and len(plain) > 1]
+    return [Problem(path, None, "classes are spelled nearly alike, and are kept apart", item=names) for names in alike]
 
 
 def _fractions_for_pixels(samples: Iterable[tuple[Pair, Sample | None]]) -> list[Problem]:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from lookonce.data.readers.tables import Rows, names_picture
+from lookonce.data.readers.tables import Rows, as_number, names_picture
 from lookonce.errors import FileError
 
 Columns = dict[str, int]
@@ -47,14 +47,17 @@ _USUAL_ORDERS = (
     "picture left top right bottom class width height",  # SKU-110K
     "class left top box_width box_height picture width height",  # makesense.ai
 )
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _ADD_HEADER = "add a header such as filename,class,xmin,ymin,xmax,ymax, or with left,top,w,h"
 
 
 def holds_boxes(rows: Rows) -> bool:
     if any(_from_header(cells) for _, cells in rows[:20]):
         return True
-    return bool(rows) and _starts_with_data(rows) and bool(_fitting_orders(_from_first_picture(rows)))
+    return bool(_fitting_orders(_headless_body(rows)))
+
+
+def has_confidences(rows: Rows) -> bool:
+    return any("confidence" in (_from_header(cells) or ()) for _, cells in rows[:20])
 
 
 def find_columns(rows: Rows, path: Path) -> tuple[Columns, Rows]:
@@ -66,8 +69,8 @@ def find_columns(rows: Rows, path: Path) -> tuple[Columns, Rows]:
                 reason = f"has no column called class or label; rename the one with the classes, or delete {others[0]}"
                 raise FileError(path, reason, line)
             return columns, _no_wider([row for row in rows[start + 1 :] if row[1] != header], len(header), path)
-    body = _from_first_picture(rows)
-    if not _starts_with_data(rows) or not (orders := _fitting_orders(body)):
+    body = _headless_body(rows)
+    if not (orders := _fitting_orders(body)):
         raise FileError(path, f"has no columns that make a box; {_ADD_HEADER}")
     # With numbers for classes, several orders fit. The right one has each box's far corner beyond its near one.
     misfits = [next((line for line, cells in body if not _is_ordered(cells, order)), None) for order in orders]
@@ -105,22 +108,26 @@ def _from_header(cells: list[str]) -> Columns | None:
     return columns if "picture" in columns and any(set(form) <= columns.keys() for form in BOX_FORMS) else None
 
 
-def _from_first_picture(rows: Rows) -> Rows:
-    return rows[next((index for index, (_, cells) in enumerate(rows) if any(map(names_picture, cells))), len(rows)) :]
-
-
-def _starts_with_data(rows: Rows) -> bool:
-    """A header that names other things, such as a camera's settings, means that the numbers below are no boxes."""
-    above = rows[: len(rows) - len(_from_first_picture(rows))]
-    return all(sum(map(bool, cells)) < 5 for _, cells in above)
+def _headless_body(rows: Rows) -> Rows:
+    """The rows below any title. None are boxes under a header that names other things, such as a camera's settings."""
+    for start, (_, cells) in enumerate(rows):
+        if any(map(names_picture, cells)) or sum(bool(as_number(cell)) for cell in cells) >= 4:
+            return rows[start:]
+        if sum(map(bool, cells)) >= 5:
+            break
+    return []
 
 
 def _fitting_orders(rows: Rows) -> list[Columns]:
-    cells = next((cells for _, cells in rows if sum(map(bool, cells)) >= 5), [])
+    """Those that the first sound row fits. A faulty row above it is reported when it is read."""
+    return next(filter(None, (_orders_of(cells) for _, cells in rows[:1000])), [])
+
+
+def _orders_of(cells: list[str]) -> list[Columns]:
     filled = cells[: max((index + 1 for index, cell in enumerate(cells) if cell), default=0)]
 
     def fits(role: str, cell: str) -> bool:
-        return names_picture(cell) if role == "picture" else role == "class" or bool(_NUMBER.fullmatch(cell))
+        return names_picture(cell) if role == "picture" else role == "class" or bool(as_number(cell))
 
     orders = [roles for roles in map(str.split, _USUAL_ORDERS) if len(roles) == len(filled)]
     return [{role: index for index, role in enumerate(roles)} for roles in orders if all(map(fits, roles, filled))]
@@ -128,7 +135,7 @@ def _fitting_orders(rows: Rows) -> list[Columns]:
 
 def _is_ordered(cells: list[str], columns: Columns) -> bool:
     try:
-        left, top, right, bottom = (float(cells[columns[role]].replace(",", ".")) for role in BOX_FORMS[0])
+        left, top, right, bottom = (float(cells[columns[role]]) for role in BOX_FORMS[0])
     except (KeyError, IndexError, ValueError):  # a row that is faulty in another way is reported when it is read
         return True
     return left <= right and top <= bottom

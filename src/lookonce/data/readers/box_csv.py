@@ -18,11 +18,14 @@ from lookonce.names import tidy
 
 FORMAT = "box CSV"
 _Cells = dict[str, str]  # a row's cells, by their column's role
-_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 def is_index(path: Path) -> bool:
     return box_columns.holds_boxes(tables.first_rows(path))
+
+
+def holds_predictions(path: Path) -> bool:
+    return path.suffix.lower() in tables.SUFFIXES and box_columns.has_confidences(tables.first_rows(path))
 
 
 def read(indexes: list[Path], search: Search) -> Listing:
@@ -38,14 +41,13 @@ def read(indexes: list[Path], search: Search) -> Listing:
     if all(each.name.isdecimal() for entry in entries for each in entry.objects):
         names = [tidy(name) for name in yolo.find_names(search.root, {path.parent for path in indexes})]
         entries = [_with_names(entry, names) for entry in entries] if names else entries
-    return named_index.read(FORMAT, entries, search, problems, names, lists_backgrounds=False)
+    return named_index.read(FORMAT, entries, search, problems, names, box_per_row=True)
 
 
 def _entries(path: Path, problems: list[Problem]) -> list[Entry]:
-    columns, body = box_columns.find_columns(tables.read_rows(path), path)
+    columns, body = box_columns.find_columns(tables.with_plain_numbers(tables.read_rows(path), path), path)
     rows = [(line, {role: "".join(cells[at : at + 1]) for role, at in columns.items()}) for line, cells in body]
     form = next(form for form in BOX_FORMS if set(form) <= columns.keys())
-    _check_commas(rows, [*form, *(role for role in ("width", "height") if role in columns)], path)
     entries: dict[tuple[str, str | None], Entry] = {}
     for line, cells in rows:
         try:
@@ -80,7 +82,7 @@ def _objects(cells: _Cells, form: tuple[str, ...], path: Path, line: int) -> lis
         raise FileError(path, "names no picture; every row needs one", line)
     if not any(written):
         return []
-    name = re.sub(r"^(\d+)[.,]0+$", r"\1", tidy(cells.get("class", "0")))
+    name = re.sub(r"^(\d+)\.0+$", r"\1", tidy(cells.get("class", "0")))
     numbers = list(map(number, written))
     if not name or not math.isfinite(sum(numbers)):
         shown = " ".join([name, *written])[:60]
@@ -95,14 +97,6 @@ def _box(form: tuple[str, ...], numbers: list[float]) -> Box:
     if form[0] == "centre_x":
         x, y = x - width / 2, y - height / 2
     return x, y, x + width, y + height
-
-
-def _check_commas(rows: list[tuple[int, _Cells]], roles: list[str], path: Path) -> None:
-    """A comma is a decimal mark if some number in the file, such as 12,5, can be read in no other way."""
-    with_commas = [(line, cells[role]) for line, cells in rows for role in roles if "," in cells[role]]
-    if with_commas and all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in with_commas):
-        line, cell = with_commas[0]
-        raise FileError(path, f"the comma in {cell} could mark decimals or thousands; save numbers without it", line)
 
 
 def _with_names(entry: Entry, names: list[str]) -> Entry:

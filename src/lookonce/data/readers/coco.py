@@ -66,8 +66,12 @@ def is_index(path: Path) -> bool:
     """By its start or its name, so that a faulty file counts too, and its fault is reported."""
     if path.name.startswith(_OTHER_TASKS) and any(path.parent.glob("instances*.json")):
         return False
-    head = head_of(path).lstrip()
-    return head.startswith("{") and bool(_MARKS.search(head) or re.search("coco|instances", path.name.lower()))
+    head = head_of(path)
+    return (
+        "[" not in head.partition("{")[0]
+        and "{" in head
+        and bool(_MARKS.search(head) or re.search("coco|instances", path.name.lower()))
+    )
 
 
 def _load(path: Path, split: str | None) -> Index | None:

@@ -1,5 +1,6 @@
 """A CSV index with one `image,label` row for each picture. The labels are YOLO text."""
 
+from itertools import takewhile
 from pathlib import Path
 
 from lookonce.data.dataset import Problem, split_name
@@ -36,8 +37,8 @@ def read(indexes: list[Path], root: Path) -> Listing:
         for line, cells in rows:
             if names := _pair(cells, column):
                 stated = "" if column is None else "".join(cells[column : column + 1])
-                split = split_name(stated) or named[index]
-                if stated and not split_name(stated):
+                split = split_name(stated, loosely=True) or named[index]
+                if stated and not split_name(stated, loosely=True):
                     problems.append(Problem(index, line, f"{stated[:40]} is not train, val or test", fatal=True))
                 image, label = (finder.find(name, split or "train", index, line) for name in names)
                 found.append((split, Pair(image, label)))
@@ -56,7 +57,10 @@ def read(indexes: list[Path], root: Path) -> Listing:
 
 
 def _split_column(rows: tables.Rows) -> int | None:
-    """The column in which most rows name a split. One of classes, where a few rows say `train`, is not it."""
+    """The column headed so, or in which most rows name a split. One of classes, with a few `train`, is not it."""
+    for _, cells in takewhile(lambda row: not any(map(tables.names_picture, row[1])), rows):
+        if headed := [column for column, cell in enumerate(cells) if cell.lower() in ("split", "subset")]:
+            return headed[0]
     body = [cells for _, cells in rows if any(map(tables.names_picture, cells))]
     counts: dict[int, int] = {}
     for cells in body:

@@ -61,8 +61,8 @@ class _Region(Struct):
 
 
 def is_index(path: Path) -> bool:
-    head = head_of(path).lstrip()
-    return head.startswith("[") and _MARKS.search(head) is not None
+    head = head_of(path)
+    return head.partition("{")[0].rstrip().endswith("[") and _MARKS.search(head) is not None
 
 
 def read(indexes: list[Path], search: Search) -> Listing:

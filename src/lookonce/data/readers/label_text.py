@@ -18,9 +18,9 @@ MAX_JSON_BYTES = 2 << 30  # COCO's training labels take a fifth of this
 
 
 def head_of(path: Path, size: int = 1 << 16) -> str:
-    """The ASCII in a file's start, to tell its kind. One that is not UTF-8 is then refused, not passed over."""
+    """What is legible of a file's start, to tell its kind, so that one that is not UTF-8 is not passed over."""
     with path.open("rb") as file:
-        return file.read(size).replace(b"\0", b"").decode("ascii", errors="ignore")
+        return file.read(size).replace(b"\0", b"").decode("utf-8-sig", errors="ignore")
 
 
 def begins_with_any(path: Path, *marks: str) -> bool:

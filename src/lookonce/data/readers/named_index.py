@@ -41,11 +41,11 @@ def read(
     problems: list[Problem],
     declared: Iterable[str] = (),
     *,
-    lists_backgrounds: bool = True,
+    box_per_row: bool = False,
 ) -> Listing:
     """The classes are those `declared`, and then the other names in use, sorted.
 
-    In a format that has no need to list background pictures, one that is not listed is like one with no label file.
+    With a `box_per_row`, one picture's entries add up, and a picture with none is like one with no label file.
     """
     placed = _place(entries, search, problems)
     used = {each.name for _, _, entry in placed for each in entry.objects}
@@ -58,7 +58,9 @@ def read(
         if (owner := owners.setdefault((split, image), entry.file)) != entry.file:
             raise FileError(entry.file, f"and {owner} both label {image}; name the one to use")
         pair = Pair(image, entry.file)
-        if pair in labels and _drawn(labels[pair]) != _drawn(entry):
+        if pair in labels and box_per_row:
+            entry = entry._replace(objects=labels[pair].objects + entry.objects)
+        elif pair in labels and _drawn(labels[pair]) != _drawn(entry):
             reason = "labels a picture again; the earlier labels are left out"
             problems.append(Problem(entry.file, entry.line, reason, item=image.name))
         labels[pair] = entry
@@ -68,7 +70,7 @@ def read(
     for (split, image), index in owners.items():
         homes.setdefault(image.parent, set()).add((split, index))
     for picture in unlisted(search.pictures, {pair.image for pair in labels}) if search.whole_folder else ():
-        if lists_backgrounds or len(homes[picture.parent]) > 1:
+        if not box_per_row or len(homes[picture.parent]) > 1:
             problems.append(Problem(picture, None, f"has no labels in the {format}; left out"))
         else:
             ((split, index),) = homes[picture.parent]

@@ -21,7 +21,7 @@ from lookonce.data.readers import (
 )
 from lookonce.data.readers.assembly import Listing
 from lookonce.data.readers.named_index import Search
-from lookonce.data.readers.split_names import splits_of_indexes
+from lookonce.data.readers.split_names import by_split, splits_of_indexes
 from lookonce.errors import FileError
 from lookonce.files import walk
 from lookonce.images import is_image
@@ -55,7 +55,7 @@ def _from_index(path: Path) -> Listing:
         return box_csv.read([path], _around(path))
     if suffix == ".json":
         return (label_studio.read if label_studio.is_index(path) else coco.read)([path], _around(path))
-    if suffix == ".xml" and cvat.is_index(path):
+    if suffix == ".xml" and (cvat.is_index(path) or not voc.is_annotation(path)):
         return cvat.read([path], _around(path))
     kinds = "data.yaml, Darknet .data, CSV, COCO or Label Studio .json, or CVAT .xml"
     raise FileError(path, f"is not a data set: give its folder or .zip, or its {kinds}")
@@ -98,7 +98,7 @@ def _from_contents(folder: Path) -> Listing:
     if not pictures:
         raise FileError(folder, "holds no pictures")
     stems = {picture.stem for picture in pictures}
-    others = [file for file in files if file.stem not in stems]
+    others = [file for file in files if file.stem not in stems or file.suffix in tables.SUFFIXES]
     listing, yolo_indexes = _from_nested(folder, others, pictures)
     if listing:
         return listing
@@ -106,27 +106,43 @@ def _from_contents(folder: Path) -> Listing:
     indexes = [file for _, files_of_format in found for file in files_of_format]
     xmls, jsons = ([file for file in _with_suffix(files, (end,)) if file not in indexes] for end in (".xml", ".json"))
     counts = {
-        "voc": len(xmls) if any(map(voc.is_annotation, xmls)) else 0,
+        "VOC": len(xmls) if any(map(voc.is_annotation, xmls)) else 0,
         "labelme": len(jsons) if any(map(labelme.is_annotation, jsons)) else 0,
-        "yolo": sum(file.stem in stems for file in _with_suffix(files, (".txt",))),
+        "YOLO": sum(file.stem in stems for file in _with_suffix(files, (".txt",))),
     }
     most = max(counts, key=counts.__getitem__)
     csvs = [file for file in _with_suffix(others, tables.SUFFIXES) if file not in indexes]
     csvs = [file for file in csvs if csv_index.is_index(file) or csv_index.lists_splits(file)]
     used: list[Path] = []
-    if indexes and 2 * counts[most] < len(stems):
+    if counts[most]:  # a model's predictions never take the place of labels, however few those are
+        found = [(read, [file for file in each if not box_csv.holds_predictions(file)]) for read, each in found]
+    if any(each for _, each in found) and 2 * counts[most] < len(stems):
         read, used = next(pair for pair in found if pair[1])
         listing = read(used, Search(folder, pictures, whole_folder=True))
-    elif most == "voc" and counts[most]:
+        if counts[most]:
+            reason = f"also has {most} label files, for under half of its pictures; they are not used"
+            listing.problems.append(Problem(folder, None, reason))
+    elif most == "VOC" and counts[most]:
         listing = voc.read(folder, files, xmls)
     elif most == "labelme":
         listing = labelme.read(folder, files, jsons)
-    elif csvs:
-        listing, used = _from_csv_indexes(csvs, folder), csvs
+    elif listing := _splits_from_csvs(csvs, folder, pictures):
+        used = csvs
     else:
         above = [file for name in _DATA_YAMLS if (file := yolo.enclosing_set(folder) / name).is_file()]
         listing = yolo.read_folder(folder, files, data_yaml.names_in(above[0]) if above else None)
+        listing.unrecognised = _with_suffix(others, (*tables.SUFFIXES, ".json", ".xml"))
     return _noting(listing, [file for file in (*yolo_indexes, *indexes, *csvs) if file not in used], listing.format)
+
+
+def _splits_from_csvs(csvs: list[Path], root: Path, pictures: list[Path]) -> Listing | None:
+    """A list of pictures in a subfolder can be anything. It is an index if it gives splits that the folders do not."""
+    named = any(splits_of_indexes(csvs, root).values())
+    if (named or len(csvs) == 1) and len(by_split(pictures, root)) == 1:
+        listing = _from_csv_indexes(csvs, root)
+        if len(listing.splits) > 1:
+            return listing
+    return None
 
 
 def _from_nested(folder: Path, files: list[Path], pictures: list[Path]) -> tuple[Listing | None, list[Path]]:

@@ -22,8 +22,11 @@ def path_parts(written: str) -> list[str]:
 
 
 def spellings(name: str) -> list[str]:
-    """macOS splits accents and Korean syllables in file names, so an index and the disk can spell one name two ways."""
-    return [name] if name.isascii() else [name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))]
+    """macOS splits accents and Korean syllables in file names, so an index and the disk can spell one name two ways.
+
+    Text that was pasted from a web page can have no-break spaces, too.
+    """
+    return [name] if name.isascii() else [name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD", "NFKC"))]
 
 
 def shared_tail(a: Sequence[str], b: Sequence[str]) -> int:
@@ -58,7 +61,7 @@ class _Claims:
 
     def claim(self, place: Path, written: str, index: Path, line: int | None = None) -> Path:
         if (earlier := self._written.setdefault(place, written)) != written:
-            a, b = path_parts(earlier), path_parts(written)
+            a, b = (path_parts(spellings(each)[-1]) for each in (earlier, written))
             if shared_tail(a, b) < min(len(a), len(b)):
                 reason = f"{earlier} and {written} both lead only to {place}; one of them is missing"
                 raise FileError(index, reason, line)
@@ -79,6 +82,7 @@ class Finder:
 
     def find(self, written: str, split: str, index: Path, line: int | None) -> Path:
         """The file whose path ends most like `written`. One that is nowhere is reported when it is opened."""
+        written = written.strip()
         place, parts = index.parent / written.replace("\\", "/"), path_parts(written)
         namesakes = next(filter(None, map(self._by_name.get, spellings("".join(parts[-1:])))), None)
         if namesakes and not place.is_file():
