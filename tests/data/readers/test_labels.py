@@ -104,7 +104,7 @@ def test_an_unreadable_picture_is_named_and_the_rest_go_on():
     assert [problem.file for problem in dataset.problems] == [Path("d/b.jpg")]
 
 
-@pytest.mark.parametrize("size", [(100, 50), (0, 0), (640, 480)])
+@pytest.mark.parametrize("size", [(100, 50), (0, 0), (0.5, 0.25), (640, 480)])
 def test_voc_pixels_parts_and_difficult(size):
     part = "<part><name>head</name><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>2</xmax><ymax>2</ymax></bndbox></part>"
     rows = ("b", 1, 1, 100, 50), ("a", 10.5, 11, 20, 30, "difficult"), ("a", 7, 7, 7, 7)

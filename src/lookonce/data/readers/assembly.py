@@ -59,7 +59,7 @@ class Listing:
 
 def stated_size(width: float | None, height: float | None) -> Size | None:
     """Tools that do not know a picture's size write zeros, or nothing."""
-    return (int(width), int(height)) if width and height and 0 < width < math.inf and 0 < height < math.inf else None
+    return (int(width), int(height)) if width and height and 1 <= width < 1e9 and 1 <= height < 1e9 else None
 
 
 def assemble(listing: Listing, path: Path, include_unlabelled: bool) -> Dataset:
