@@ -75,6 +75,8 @@ def test_the_headline_names_the_weakest_class_and_the_unscored_ones():
     text = report_text(pictures, ("a", "b", "c", "only known"))
     assert "finds 80% (" in text
     assert "The weakest class is b: the model finds 3% (1–17%) of its 30 objects. Not scored: c, only known." in text
+    text = report_text([*pictures, ([box(0, 2)], [])])
+    assert "weakest class is c: the model finds 0% (0–79%) of its 1 object. Also weak is b: the model finds 3%" in text
 
 
 def test_the_headline_is_unsure_from_five_boxes_and_says_when_it_is_of_a_sample():

@@ -13,7 +13,7 @@ from lookonce.evaluation.uncertainty import Share
 class Headline(NamedTuple):
     recall: Share
     precision: Share | None  # None if nothing is detected
-    weakest: tuple[str, Share] | None  # the class with the lowest recall, if several are scored and it misses any
+    weak: dict[str, Share]  # recalls of the classes that `_weak` picks
     unscored: list[str]  # classes of the data or of the model
 
     @classmethod
@@ -28,15 +28,18 @@ class Headline(NamedTuple):
         for name, each in scores.per_class.items():
             own = labels == each.class_id
             recalls[name] = Share.of(np.bincount(pictures[own], hits[own]), np.bincount(pictures[own]))
-        weakest = min(recalls.items(), key=lambda item: (item[1].value, item[1].high))
 
         classes = outcomes[0].found.classes
         scored, matched = {each.class_id for each in scores.per_class.values()}, names.match(model_classes, classes)
         unscored = [name for index, name in enumerate(classes) if index not in scored]
         unscored += [name for index, name in enumerate(model_classes) if index not in matched]
-        return cls(
-            recall,
-            precision if any(map(len, right)) else None,
-            weakest if len(recalls) > 1 and weakest[1].value < 1 else None,
-            unscored,
-        )
+        return cls(recall, precision if any(map(len, right)) else None, _weak(recalls, recall), unscored)
+
+
+def _weak(recalls: dict[str, Share], overall: Share) -> dict[str, Share]:
+    """The class with the lowest recall. That may be a class of two boxes, so the most surely weak one is named too."""
+    lowest = min(recalls, key=lambda name: (recalls[name].value, recalls[name].high))
+    if len(recalls) == 1 or recalls[lowest].value == 1:
+        return {}
+    surest = min(recalls, key=lambda name: recalls[name].high)
+    return {name: recalls[name] for name in (lowest, surest) if name == lowest or recalls[name].high < overall.value}
