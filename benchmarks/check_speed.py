@@ -5,7 +5,7 @@
 The pictures of DATA's training and validation splits are copied to a scratch folder with YOLO labels, and both sides
 read that copy. `check` also reads DATA as it is, and a set of `--scale` times the size. That one is made of hard links,
 with all the pictures in the same splits as their originals. Times are of whole processes, and the median of `--runs`,
-with the files in the system's cache. The peer's label cache is deleted before each run, and it has no network.
+with the files in the system's cache. Each run starts without either side's own cache, and the peer has no network.
 """
 
 import argparse
@@ -72,7 +72,8 @@ def measure(command, **environment):
 
 
 def run_ours(data):
-    *figures, printed = measure([sys.executable, "-m", "lookonce", "check", data, "--json"])
+    with tempfile.TemporaryDirectory() as cache:
+        *figures, printed = measure([sys.executable, "-m", "lookonce", "check", data, "--json"], LOOKONCE_CACHE=cache)
     splits = json.loads(printed)["splits"]
     return splits["train"]["images"] + splits["val"]["images"], *figures
 
