@@ -3,7 +3,10 @@
 import tomllib
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
-for requirement in project["dependencies"] + project["optional-dependencies"]["int8"]:
-    if not requirement.startswith("torch"):
-        print(requirement.replace(">=", "==", 1))
+for requirement in map(Requirement, project["dependencies"] + project["optional-dependencies"]["int8"]):
+    if requirement.name != "torch" and (requirement.marker is None or requirement.marker.evaluate()):
+        (lowest,) = (bound.version for bound in requirement.specifier if bound.operator == ">=")
+        print(f"{requirement.name}=={lowest}")
