@@ -1,6 +1,5 @@
 """From pictures paired with their labels to a data set. Every format's repairs and checks happen here."""
 
-import math
 import operator
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
