@@ -26,7 +26,7 @@ def test_a_channels_last_model_reads_back_whole(spec):
 
 @pytest.mark.parametrize(
     ("metadata", "message"),
-    [(None, "not a lookonce model"), ({"lookonce_format": "2"}, "upgrade"), ({"lookonce_format": "1"}, "damaged")],
+    [(None, "not a lookonce model"), ({"lookonce_format": "3"}, "upgrade"), ({"lookonce_format": "1"}, "damaged")],
 )
 def test_other_safetensors_are_refused(metadata, message):
     save_file({"a": np.zeros(1)}, PATH, metadata)

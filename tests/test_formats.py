@@ -14,8 +14,10 @@ pytestmark = pytest.mark.parametrize("folder", [Path(__file__).parent / f"format
 
 @pytest.mark.parametrize("model", ["run", "model.onnx", "model.xml"])
 def test_a_stored_model_finds_what_it_found(folder, model):
-    (expected,) = json.loads((folder / "found-in-1.json").read_text())
-    found = lookonce.load(folder / model, precision="float32", device="cpu")(folder / "data/1.png")
+    (record,) = folder.glob("found-in-*.json")
+    (picture,) = folder.rglob(f"{record.stem.removeprefix('found-in-')}.png")
+    (expected,) = json.loads(record.read_text())
+    found = lookonce.load(folder / model, precision="float32", device="cpu")(picture)
     assert found.names == [expected["name"]]
     assert [*found.boxes[0], *found.scores] == pytest.approx([*expected["box"], expected["score"]], abs=0.01)
 

@@ -8,14 +8,16 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from lookonce import images
+from lookonce.data.dataset import Sample
 from lookonce.images import read_image
 from lookonce.resize import Placement, fit
-from tests.samples import anchor_spec
+from lookonce.tiling import Tiling
+from tests.samples import anchor_spec, objects
 
 sides = st.tuples(st.integers(1, 5000), st.integers(1, 5000))
 
 
-@given(sides, sides, st.sampled_from(["stretch", "letterbox"]))
+@given(sides, sides, st.sampled_from(["stretch", "letterbox", "pad"]))
 def test_boxes_come_back_from_the_input(source, size, rule):
     placement = Placement.of(source, size, rule)
     box = np.array([[0.1, 0.2, 0.7, 1.0]], np.float32) * (source * 2)
@@ -31,6 +33,30 @@ def test_boxes_move_with_their_pixels(rule, expected):
     assert [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1] == expected
     assert placement.to_input(np.array([[64, 32, 128, 96]], np.float32)).tolist() == [expected]
     assert pixels[0, 0, 0] == (128 if rule == "letterbox" else 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "scaled", "offset"),
+    [((640, 427), (416, 278), (0, 69)), ((333, 500), (277, 416), (69, 0)), ((100, 1), (416, 4), (0, 206))],
+)
+def test_pad_gives_the_pixels_that_ultralytics_does(source, scaled, offset):
+    image = np.random.default_rng(0).integers(0, 256, (source[1], source[0], 3), np.uint8)
+    expected = np.full((416, 416, 3), 114, np.uint8)
+    expected[offset[1] : offset[1] + scaled[1], offset[0] : offset[0] + scaled[0]] = cv2.resize(image, scaled)
+    spec = replace(anchor_spec(size=(416, 416)), resize="pad")
+    assert np.array_equal(fit(image, spec).pixels, expected)
+    assert not spec.trims
+
+
+def test_a_tiled_model_gets_the_finest_level_and_labels_in_its_pixels():
+    spec = replace(anchor_spec(), resize="pad", tiling=Tiling((200, 64), 16))
+    image = np.zeros((80, 400, 3), np.uint8)
+    image[20:40, 300:340] = 255
+    pixels = fit(image, spec).pixels
+    rows, columns = (pixels[..., 0] == 255).nonzero()
+    assert (pixels.shape, pixels[0, 0, 0]) == ((64, 200, 3), 114)
+    (box,) = Sample("a.png", (400, 80), objects((300, 20, 340, 40, 0))).objects_for(spec).boxes.tolist()
+    assert box == [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1] == [150, 22, 170, 32]
 
 
 def test_a_grey_model_gets_luminance():

@@ -34,6 +34,18 @@ def iou(a: Floats, b: Floats) -> Floats:
     return shared / np.maximum(areas(a)[:, None] + areas(b) - shared, 1e-12)
 
 
+def intersection(a: Floats, b: Floats) -> Floats:
+    """The box that each of `a` shares with its partner in `b`. It has no area if they are apart."""
+    corner = np.maximum(a[..., :2], b[..., :2])
+    return np.concatenate([corner, np.maximum(corner, np.minimum(a[..., 2:], b[..., 2:]))], -1)
+
+
+def paired_iou(a: Floats, b: Floats) -> Floats:
+    """IoU of each box in `a` [N, 4] with the same row of `b`."""
+    shared = areas(intersection(a, b))
+    return shared / (areas(a) + areas(b) - shared).clip(1e-12)
+
+
 def shape_iou(a: Floats, b: Floats) -> Floats:
     """IoU of widths and heights `a` [N, 2] and `b` [M, 2], as if all boxes shared one centre."""
     shared = np.minimum(a[:, 0, None], b[:, 0]) * np.minimum(a[:, 1, None], b[:, 1])

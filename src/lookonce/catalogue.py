@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from lookonce import pretrained
+from lookonce import cost, pretrained
 from lookonce import settings as parsing
 from lookonce.architectures import BUILT_IN
+from lookonce.boxes import Size
 from lookonce.checkpoint import Checkpoint, read_checkpoint, read_tensors
 from lookonce.darknet import partners
 from lookonce.darknet.cfg_reader import read_cfg
@@ -21,6 +22,7 @@ from lookonce.files import PathLike, sha256
 from lookonce.layer_specs import Yolo
 from lookonce.names import read_names
 from lookonce.spec import ModelSpec, Nms, ResizeRule
+from lookonce.tiling import Tiling
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ OFFICIAL_TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b
 EXPORT_SUFFIXES = {"onnx": (".onnx",), "openvino": (".xml", ".bin"), "darknet": (".cfg", ".weights", ".names")}
 GRAPH_SUFFIXES = EXPORT_SUFFIXES["onnx"][0], EXPORT_SUFFIXES["openvino"][0]
 _PICKLES = (".pt", ".pth", ".pkl", ".ckpt")
+_USUAL_PICTURE = 1920, 1080
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,13 @@ class ModelChoice:
     nms: str | None = None
     iou: float | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
+    tile: int | None = None
+
+    def network_size(self, spec: ModelSpec) -> Size:
+        """`size` is the network's input, except in a model's own tiling, where it is the picture's longer side."""
+        if self.size is None or (spec.tiling and self.tile is None):
+            return spec.size
+        return parsing.parse_size(self.size)
 
     @property
     def is_built_in(self) -> bool:
@@ -64,6 +74,11 @@ class _Resize:
     resize: ResizeRule
 
 
+@dataclass(frozen=True)
+class _Tile:
+    tile: int
+
+
 def open_model(choice: ModelChoice, *, for_training: bool = False) -> Checkpoint:
     """Only for training may a weights file be a backbone, which stops early."""
     if not for_training and (unknown := set(choice.settings) - set(choice.network_settings)):
@@ -71,8 +86,8 @@ def open_model(choice: ModelChoice, *, for_training: bool = False) -> Checkpoint
         raise LookonceError(f"{choice.model} has no setting {min(unknown)} here; it has: {known}")
     checkpoint = _open(choice, for_training)
     spec = checkpoint.spec
-    if choice.size is not None:
-        spec = spec.with_size(parsing.parse_size(choice.size))
+    if (size := choice.network_size(spec)) != spec.size:
+        spec = replace(spec, tiling=None).with_size(size)
         if any(spec.tensors[name] != array.shape for name, array in checkpoint.tensors.items()):
             width, height = checkpoint.spec.size
             raise LookonceError(f"{spec.name} has connected layers, so its weights only work at {width}×{height}")
@@ -80,13 +95,18 @@ def open_model(choice: ModelChoice, *, for_training: bool = False) -> Checkpoint
 
 
 def with_overrides(spec: ModelSpec, choice: ModelChoice) -> ModelSpec:
-    """With the choices that leave the network as it is: names, resize rule and NMS."""
+    """With the choices that leave the network as it is: names, resize rule, tiles and NMS."""
     if choice.names is not None:
         spec = _named(spec, _existing(choice.names))
     resize = parsing.convert({"resize": choice.resize or spec.resize}, _Resize).resize
     iou = spec.nms.iou if choice.iou is None else choice.iou
     nms = parsing.convert({"kind": choice.nms or spec.nms.kind, "iou": iou, "beta": spec.nms.beta}, Nms)
-    return replace(spec, resize=resize, nms=nms)
+    tiling = spec.tiling
+    if choice.tile is not None:
+        tiling = Tiling.of_window(parsing.convert({"tile": choice.tile}, _Tile).tile, spec.size)
+    elif tiling and choice.size is not None:
+        tiling = tiling.with_side(max(parsing.parse_size(choice.size)), spec.size)
+    return replace(spec, resize=resize, nms=nms, tiling=tiling)
 
 
 def newest_run() -> Path | None:
@@ -94,13 +114,37 @@ def newest_run() -> Path | None:
     return max(Path("runs").glob(f"*/{MODEL_FILE}"), key=lambda path: path.stat().st_mtime, default=None)
 
 
-def summary(spec: ModelSpec) -> str:
+def summary(spec: ModelSpec, picture: Size = _USUAL_PICTURE) -> str:
+    """One line on a model. If it is tiled, that has the cost of a `picture`."""
     nms = f"DIoU NMS (beta {spec.nms.beta:g})" if spec.nms.kind == "diou" else "IoU NMS"
-    nms += " with voting" if spec.nms.kind == "vote" else ""
-    classes = "1 class" if len(spec.classes) == 1 else f"{len(spec.classes)} classes"
+    parts = [
+        "1 class" if len(spec.classes) == 1 else f"{len(spec.classes)} classes",
+        f"{describe_input(spec)} ({_describe_cost(spec, picture)})",
+        f"{nms}{' with voting' if spec.nms.kind == 'vote' else ''} at {spec.nms.iou:g}",
+    ]
+    if spec.conf:
+        parts.append(f"threshold {spec.conf}")
+    return f"{spec.name}: {', '.join(parts)}"
+
+
+def describe_input(spec: ModelSpec) -> str:
+    """How a picture gets into the network."""
     size = f"{spec.size[0]}×{spec.size[1]}{' grey' if spec.channels == 1 else ''}"
-    conf = f", threshold {spec.conf}" if spec.conf else ""
-    return f"{spec.name}: {classes}, {spec.resize} to {size}, {nms} at {spec.nms.iou:g}{conf}"
+    if spec.tiling is None:
+        return f"pictures {'stretched' if spec.resize == 'stretch' else 'scaled and padded'} to {size}"
+    if spec.tiling.window:
+        return f"pictures cut into tiles of {spec.tiling.window} pixels and coarser views, each scaled to {size}"
+    sides = " and ".join(map(str, spec.tiling.sides))
+    return f"pictures scaled to {sides} pixels on the longer side and cut into tiles of {size}"
+
+
+def _describe_cost(spec: ModelSpec, picture: Size) -> str:
+    count = cost.passes(spec, picture)
+    gflops = count * cost.gflops(spec)
+    amount = f"{gflops:,.0f} GFLOPs" if gflops >= 10 else f"{gflops:.2g} GFLOPs"
+    if spec.tiling is None:
+        return amount
+    return f"{count} {'tile' if count == 1 else 'tiles'} and {amount} for one of {picture[0]}×{picture[1]}"
 
 
 def _open(choice: ModelChoice, for_training: bool) -> Checkpoint:

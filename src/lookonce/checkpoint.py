@@ -14,7 +14,7 @@ from lookonce.files import replacing
 from lookonce.layer_specs import Conv, Dinov2
 from lookonce.spec import ModelSpec
 
-FORMAT = 1
+FORMAT = 2
 RESUME_PREFIX = "resume."  # of the arrays that only a resumed run reads
 
 Tensors = dict[str, Floats]
@@ -79,8 +79,8 @@ def spec_metadata(spec: ModelSpec) -> dict[str, str]:
 def spec_from_metadata(metadata: dict[str, str]) -> ModelSpec:
     if "lookonce_format" not in metadata:
         raise LookonceError("is not a lookonce model: it holds weights, but not our description of their network")
-    if metadata["lookonce_format"] != str(FORMAT):
-        raise LookonceError(f"has format {metadata['lookonce_format']}, and this lookonce reads {FORMAT}; upgrade it")
+    if (format := metadata["lookonce_format"]) not in map(str, range(1, FORMAT + 1)):
+        raise LookonceError(f"has format {format}, and this lookonce reads up to {FORMAT}; upgrade it")
     try:
         spec = msgspec.json.decode(metadata.get("spec", ""), type=ModelSpec)
     except msgspec.MsgspecError as error:

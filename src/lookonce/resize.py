@@ -9,8 +9,7 @@ import numpy as np
 from lookonce.boxes import Floats, Size
 from lookonce.images import ImageLike, Pixels, read_scaled
 from lookonce.spec import ModelSpec, ResizeRule
-
-PADDING = 128  # Darknet's grey of 0.5
+from lookonce.tiling import Level, Tile, scaled_by
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,13 @@ class Placement:
         if rule == "letterbox":
             width = max(1, min(size[0], source[0] * size[1] // source[1]))
             height = max(1, min(size[1], source[1] * size[0] // source[0]))
-        return cls(source, (width, height), ((size[0] - width) // 2, (size[1] - height) // 2))
+        elif rule == "pad":
+            width, height = scaled_by(source, min(size[0] / source[0], size[1] / source[1]))
+        return cls.centred(source, (width, height), size)
+
+    @classmethod
+    def centred(cls, source: Size, scaled: Size, size: Size) -> Self:
+        return cls(source, scaled, ((size[0] - scaled[0]) // 2, (size[1] - scaled[1]) // 2))
 
     def to_input(self, boxes: Floats) -> Floats:
         return boxes * self._gain + np.array(self.offset * 2, np.float32)
@@ -41,21 +46,43 @@ class Placement:
 
 
 class Fitted(NamedTuple):
-    pixels: Pixels  # [H, W, channels] at the model's size
+    pixels: Pixels  # [H, W, channels] at the model's size; for a tiled model a whole level, at least a tile in size
     placement: Placement
 
 
+def place(source: Size, spec: ModelSpec) -> Placement:
+    """Where `fit` puts a picture of that size."""
+    if spec.tiling is None:
+        return Placement.of(source, spec.size, spec.resize)
+    return _in_level(source, spec.tiling.levels(source, spec.size)[0])
+
+
 def fit(image: ImageLike, spec: ModelSpec) -> Fitted:
-    pixels, source = read_scaled(image, lambda source: Placement.of(source, spec.size, spec.resize).scaled)
-    placement = Placement.of(source, spec.size, spec.resize)
-    if placement.scaled != spec.size:
-        left, top = placement.offset
-        right, bottom = spec.size[0] - placement.scaled[0] - left, spec.size[1] - placement.scaled[1] - top
-        padded = cv2.copyMakeBorder(pixels, top, bottom, left, right, cv2.BORDER_CONSTANT, value=(PADDING,) * 3)
-        pixels = np.asarray(padded, np.uint8)
+    """The picture as the network's input or, for a tiled model, as the finest level that tiles are cut from."""
+    pixels, source = read_scaled(image, lambda source: place(source, spec).scaled)
     if spec.channels == 1:
         pixels = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)[..., None]
-    return Fitted(pixels, placement)
+    size = spec.size if spec.tiling is None else spec.tiling.levels(source, spec.size)[0].padded
+    return _padded(pixels, place(source, spec), size, spec.padding)
+
+
+def fit_level(finest: Fitted, level: Level, spec: ModelSpec) -> Fitted:
+    """Any level of a tiled model's picture, from what `fit` gave."""
+    placement = _in_level(finest.placement.source, level)
+    if placement == finest.placement and finest.pixels.shape[1::-1] == level.padded:
+        return finest
+    (left, top), (width, height) = finest.placement.offset, finest.placement.scaled
+    pixels, _ = read_scaled(finest.pixels[top : top + height, left : left + width], lambda _: level.scaled)
+    return _padded(pixels[..., : spec.channels], placement, level.padded, spec.padding)
+
+
+def cut_tile(level: Fitted, tile: Tile, size: Size) -> Pixels:
+    """A tile's pixels at the network's `size`."""
+    left, top, right, bottom = tile.window
+    pixels = level.pixels[top:bottom, left:right]
+    if pixels.shape[1::-1] == size:
+        return pixels
+    return np.asarray(cv2.resize(pixels, size), np.uint8).reshape(*size[::-1], -1)
 
 
 def trim(fitted: Fitted, stride: int) -> Fitted:
@@ -65,3 +92,16 @@ def trim(fitted: Fitted, stride: int) -> Fitted:
     offset = (width - placement.scaled[0]) // 2, (height - placement.scaled[1]) // 2
     left, top = placement.offset[0] - offset[0], placement.offset[1] - offset[1]
     return Fitted(fitted.pixels[top : top + height, left : left + width], replace(placement, offset=offset))
+
+
+def _in_level(source: Size, level: Level) -> Placement:
+    return Placement.centred(source, level.scaled, level.padded)
+
+
+def _padded(pixels: Pixels, placement: Placement, size: Size, grey: int) -> Fitted:
+    if placement.scaled != size:
+        left, top = placement.offset
+        right, bottom = size[0] - placement.scaled[0] - left, size[1] - placement.scaled[1] - top
+        padded = cv2.copyMakeBorder(pixels, top, bottom, left, right, cv2.BORDER_CONSTANT, value=(grey,) * 3)
+        pixels = np.asarray(padded, np.uint8).reshape(*size[::-1], -1)
+    return Fitted(pixels, placement)

@@ -28,8 +28,10 @@ from lookonce.layer_specs import (
     Shape,
     Yolo,
 )
+from lookonce.tiling import Tiling
 
-ResizeRule = Literal["stretch", "letterbox"]
+# "letterbox" and "pad" both keep the picture's shape: the first as Darknet does it, and the second as Ultralytics does.
+ResizeRule = Literal["stretch", "letterbox", "pad"]
 NmsKind = Literal["iou", "diou", "vote"]
 
 USUAL_CONF = 0.25
@@ -109,6 +111,7 @@ class ModelSpec:
     family: str = "yolo"  # names the recipe that trains it
     frozen: tuple[str, ...] = ()  # the arrays whose names start with any of these are never trained
     cached_layer: Index | None = None  # training caches this layer's output, so it and all before it must be frozen
+    tiling: Tiling | None = None  # without it, the whole picture is fitted to `size`
 
     def __post_init__(self) -> None:
         if max(self.size) > MAX_SIDE:
@@ -121,6 +124,8 @@ class ModelSpec:
             raise LookonceError(f"{self.activations:,} activations an image are past the limit of {MAX_ACTIVATIONS:,}")
         if self.category_ids is not None and len(self.category_ids) != len(self.classes):
             raise LookonceError(f"it has {len(self.category_ids)} category ids for {len(self.classes)} classes")
+        if self.tiling and self.tiling.overlap >= min(self.size):
+            raise LookonceError(f"tiles of {self.size[0]}×{self.size[1]} cannot overlap by {self.tiling.overlap}")
         self._check_outputs()
 
     @cached_property
@@ -159,6 +164,11 @@ class ModelSpec:
         return self.conf or USUAL_CONF
 
     @property
+    def padding(self) -> int:
+        """The grey around a picture that does not fill the input. Darknet's is 0.5, and that of Ultralytics 114."""
+        return 114 if self.resize == "pad" else 128
+
+    @property
     def activations(self) -> int:
         return sum(shape.values for shape in self.shapes)
 
@@ -189,13 +199,15 @@ class ModelSpec:
     @cached_property
     def trims(self) -> bool:
         """Whether a letterboxed picture needs padding only up to the stride, because every layer looks nearby."""
+        if self.resize != "letterbox" or self.tiling:
+            return False
         whole = not any(side % self.stride for side in self.size) and all(
             side * (self.size[0] // shape.width) == full
             for shape in self.shapes
             for side, full in zip((shape.width, shape.height), self.size, strict=True)
         )
         far_seeing = Attention | AvgPool | Connected | Dinov2 | Local | Reorg
-        return self.resize == "letterbox" and whole and not any(isinstance(each, far_seeing) for each in self.layers)
+        return whole and not any(isinstance(each, far_seeing) for each in self.layers)
 
     def with_size(self, size: Size) -> Self:
         step = self.stride

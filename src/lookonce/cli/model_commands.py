@@ -80,6 +80,7 @@ def val(
         bool, Option("--json", help="Print JSON instead of text. Writes a report only with --out.")
     ] = False,
     include_unlabelled: options.IncludeUnlabelled = False,
+    tile: options.Tile = None,
     engine: options.Engine = None,
     device: options.Device = None,
     precision: options.Precision = None,
@@ -93,7 +94,7 @@ def val(
     from lookonce.team import join_team
 
     dataset = load_dataset(data, include_unlabelled=include_unlabelled)
-    detector = load(model, engine=engine, device=device, precision=precision, **model_options)
+    detector = load(model, tile=tile, engine=engine, device=device, precision=precision, **model_options)
     out = unused(Path("runs/val")) if out is None and not json else out
     scores = evaluate(detector, dataset, split=split, metric=metric, conf=conf, out=out, team=join_team())
     if json:
@@ -122,10 +123,11 @@ def export(
     out: Annotated[
         Path | None, Option(help="A folder, or one file's name.", show_default="a new folder under runs/")
     ] = None,
+    tile: options.Tile = None,
     **model_options: Unpack[options.ModelOptions],
 ) -> None:
     """Write a model in another program's format."""
     from lookonce.exporting.export import export
 
-    for file in export(model, format, out, int8=int8, batch=batch, **model_options):
+    for file in export(model, format, out, int8=int8, batch=batch, tile=tile, **model_options):
         output.say(str(file))

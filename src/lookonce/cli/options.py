@@ -15,8 +15,21 @@ SOME_UNREADABLE = 1  # exit code
 
 Data = Annotated[Path, Argument(help="A folder or .zip of labelled pictures, or its yaml, JSON, XML, CSV or .data.")]
 Model = Annotated[str, Option(help=MODEL_HELP)]
-Size = Annotated[str | None, Option(help="Input size, as 416 or 640x352.", show_default="the model's")]
-Resize = Annotated[str | None, Option(help="stretch or letterbox.", show_default="the model's")]
+Size = Annotated[
+    str | None,
+    Option(
+        help="Input size, as 416 or 640x352. For a tiled model, the picture's longer side.", show_default="the model's"
+    ),
+]
+Tile = Annotated[
+    int | None,
+    Option(
+        help="Cut pictures into tiles of this many pixels, to find small objects.", show_default="as the model does"
+    ),
+]
+Resize = Annotated[
+    str | None, Option(help="stretch, letterbox (as Darknet) or pad (as Ultralytics).", show_default="the model's")
+]
 Settings = Annotated[
     list[str] | None,
     Option(

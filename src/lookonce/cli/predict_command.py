@@ -31,6 +31,7 @@ def predict(
         bool, Option("--json", help="Print a JSON line for each picture or frame. Writes only with --out or --save.")
     ] = False,
     colour_by: Annotated[str, Option("--colour-by", "--color-by", help="class or scale.")] = "class",
+    tile: options.Tile = None,
     engine: options.Engine = None,
     device: options.Device = None,
     precision: options.Precision = None,
@@ -49,7 +50,7 @@ def predict(
         log.info("No --model was given, so this is %s, which knows Pascal VOC's 20 everyday classes.", READY_MODEL)
         if run := newest_run():
             log.info("For the one that you trained, add --model %s", run.parent)
-    detector = load(model or READY_MODEL, engine=engine, device=device, precision=precision, **model_options)
+    detector = load(model or READY_MODEL, tile=tile, engine=engine, device=device, precision=precision, **model_options)
     failed = []
 
     def report(error: FileError) -> None:

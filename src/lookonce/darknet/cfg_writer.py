@@ -11,7 +11,8 @@ from lookonce.spec import ModelSpec, Nms
 
 def format_cfg(spec: ModelSpec) -> str:
     net: dict[str, Any] = {"batch": 1, "subdivisions": 1, "width": spec.size[0], "height": spec.size[1]}
-    net |= {"channels": spec.channels} | ({"letter_box": 1} if spec.resize == "letterbox" else {}) | spec.kept
+    keeps_shape = spec.resize != "stretch" or spec.tiling
+    net |= {"channels": spec.channels} | ({"letter_box": 1} if keeps_shape else {}) | spec.kept
     sections = [("net", net), *(_section(layer, index, spec.nms) for index, layer in enumerate(spec.layers))]
     return "\n".join(
         f"[{name}]\n" + "".join(f"{key}={_text(value)}\n" for key, value in values.items()) for name, values in sections

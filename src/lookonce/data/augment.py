@@ -10,7 +10,6 @@ from lookonce import boxes
 from lookonce.boxes import Size
 from lookonce.data.dataset import Objects
 from lookonce.images import Pixels
-from lookonce.resize import PADDING
 
 _MIN_VISIBLE = 0.3  # an object cut down further than this is neither a target nor background
 
@@ -27,6 +26,7 @@ class Augmentation:
     saturation: float = 1.5
     exposure: float = 1.35
     mosaic: float = 0.0  # the chance of four pictures in one
+    padding: int = 128  # the grey of what a change uncovers; a model's own is `ModelSpec.padding`
 
 
 class Warp(NamedTuple):
@@ -56,7 +56,7 @@ def warped(
     gain, offset, size = warp
     # OpenCV maps pixel centres, which lie half a pixel inside the edges that boxes are measured from.
     matrix = np.column_stack([np.diag(gain), offset + gain / 2 - 0.5])
-    changed = cv2.warpAffine(_recolour(pixels, limits, rng), matrix, size, borderValue=(PADDING,) * 3)
+    changed = cv2.warpAffine(_recolour(pixels, limits, rng), matrix, size, borderValue=(limits.padding,) * 3)
 
     moved = np.sort(objects.boxes.reshape(-1, 2, 2) * gain + offset, axis=1).reshape(-1, 4).astype(np.float32)
     return np.asarray(changed, np.uint8).reshape(*size[::-1], -1), cropped(objects.moved(moved), size)

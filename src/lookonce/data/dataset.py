@@ -58,9 +58,9 @@ class Sample:
 
     def objects_for(self, spec: "ModelSpec") -> Objects:
         """The labels in the input pixels of that model."""
-        from lookonce.resize import Placement  # it loads OpenCV, which `check` should not wait for
+        from lookonce.resize import place  # it loads OpenCV, which `check` should not wait for
 
-        return self.objects.moved(Placement.of(self.size, spec.size, spec.resize).to_input(self.objects.boxes))
+        return self.objects.moved(place(self.size, spec).to_input(self.objects.boxes))
 
 
 @dataclass(frozen=True)

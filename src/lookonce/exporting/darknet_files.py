@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lookonce.catalogue import describe_input
 from lookonce.checkpoint import Checkpoint
 from lookonce.darknet.cfg_reader import read_cfg
 from lookonce.darknet.cfg_writer import format_cfg
@@ -23,6 +24,8 @@ def write_darknet(checkpoint: Checkpoint, cfg: Path, weights: Path, names: Path)
     written = read_cfg(cfg)
     if written.nms != spec.nms:
         log.warning("This cfg cannot hold the model's NMS; run it with --nms %s --iou %g", spec.nms.kind, spec.nms.iou)
+    if spec.tiling or spec.resize == "pad":
+        log.warning("This cfg cannot say that the model expects %s; Darknet will letterbox them.", describe_input(spec))
     if spec.conf is not None:
         log.info("Darknet's files do not hold the model's threshold, which is %g.", spec.conf)
     tensors = read_weights(weights, written)

@@ -28,6 +28,7 @@ def export(
     cfg: PathLike | None = None,
     names: PathLike | None = None,
     size: int | str | tuple[int, int] | None = None,
+    tile: int | None = None,
     resize: str | None = None,
     nms: str | None = None,
     iou: float | None = None,
@@ -47,7 +48,7 @@ def export(
         raise LookonceError(f"batch {batch} should be from 1 to {_MAX_BATCH}")
     if format == "darknet" and (int8 is not None or batch != 1):
         raise LookonceError("--int8 and --batch are for onnx and openvino")
-    checkpoint = open_model(ModelChoice(model, weights, cfg, names, size, resize, nms, iou, settings or {}))
+    checkpoint = open_model(ModelChoice(model, weights, cfg, names, size, resize, nms, iou, settings or {}, tile))
     if format == "darknet" and not all(isinstance(layer, DarknetLayer) for layer in checkpoint.spec.layers):
         raise LookonceError(f"{checkpoint.spec.name} has layers that Darknet does not, so it has no Darknet form")
     log.info("%s", summary(checkpoint.spec))

@@ -37,6 +37,7 @@ def write_graph(checkpoint: Checkpoint, path: Path, batch: int, int8: Dataset | 
         before = calibration.score(read_export(path))
         _write(graph, Exported(checkpoint.spec, path, batch, int8=True), calibration)
         calibration.report(before, read_export(path))
+    log.info("To run it outside lookonce: %s", exported.instructions)
 
 
 def _write(graph: bytes, exported: Exported, calibration: Calibration | None) -> None:

@@ -6,11 +6,13 @@ import logging
 import random
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from lookonce.data.dataset import Dataset
+from lookonce import boxes
+from lookonce.data.dataset import Dataset, Sample
 from lookonce.data.reading import load_dataset
 from lookonce.data.splits import scoring_samples, training_samples
 from lookonce.errors import FileError, LookonceError
@@ -22,7 +24,7 @@ from lookonce.inference.detector import Detector
 from lookonce.inference.exported import Exported, as_images
 from lookonce.inference.loading import open_engine
 from lookonce.layer_specs import Dinov2
-from lookonce.resize import fit
+from lookonce.resize import cut_tile, fit, fit_level
 from lookonce.spec import ModelSpec
 
 log = logging.getLogger(__name__)
@@ -42,9 +44,10 @@ class Calibration:
         taken = {sample.image for sample in scored}
         others = [s for s in training_samples(dataset) if s.image not in taken] if dataset.trainable else []
         self._pixels: list[Pixels] = []
+        rng = random.Random(0)
         for sample in _some(others or scored, _CALIBRATION_PICTURES):
             with contextlib.suppress(FileError):  # a few pictures fewer calibrate as well
-                self._pixels.append(fit(sample.image, spec).pixels)
+                self._pixels.append(_input(sample, spec, rng))
         self._spec, self._batch = spec, batch
 
     def quantise(self, graph: Any) -> Any:
@@ -75,6 +78,18 @@ class Calibration:
             "On %d pictures, AP is %.3f before int8 and %.3f after; AP50 is %.3f and %.3f.",
             *(after.images, before.ap, after.ap, before.ap50, after.ap50),
         )
+
+
+def _input(sample: Sample, spec: ModelSpec, rng: random.Random) -> Pixels:
+    """The picture as the network takes it, or one of its tiles. Those with objects give the largest activations."""
+    finest = fit(sample.image, spec)
+    if spec.tiling is None:
+        return finest.pixels
+    level = rng.choice(spec.tiling.levels(finest.placement.source, spec.size))
+    fitted, tiles = fit_level(finest, level, spec), level.tiles
+    windows = np.array([tile.window for tile in tiles], np.float32)
+    has_objects = boxes.iou(windows, fitted.placement.to_input(sample.objects.boxes)).sum(1) > 0
+    return cut_tile(fitted, rng.choice(list(compress(tiles, has_objects)) or tiles), spec.size)
 
 
 @contextlib.contextmanager

@@ -1,8 +1,13 @@
 """A model that is ready to use: pictures in, detections out."""
 
+import math
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +15,18 @@ import numpy as np
 from lookonce.catalogue import summary
 from lookonce.detections import Detections
 from lookonce.errors import FileError, LookonceError
-from lookonce.images import ImageLike, read_image
+from lookonce.images import ImageLike, read_header, read_image
 from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.selection import Selector
 from lookonce.inference.sources import Frame, Sources, frames_of
+from lookonce.inference.tiles import TileRunner
 from lookonce.resize import Fitted, fit, trim
 from lookonce.spec import ModelSpec
 from lookonce.team import ALONE, Team
 
 _WORKERS = min(CORES, 2 * MAX_SIDE_BY_SIDE) + 1  # while some run the network, the others decode and suppress
 _MANY = 8  # pictures that repay setting the engine up for several at once
+_LARGE_PIXELS = 20_000_000  # larger pictures are tiled one at a time, which bounds the memory
 
 _Input = ImageLike | Fitted | FileError
 
@@ -40,6 +47,8 @@ class Detector:
     def __init__(self, spec: ModelSpec, engine: Engine, *, quiet: bool = False) -> None:
         self.spec, self.engine = spec, engine
         self._select = Selector(spec, quiet)
+        self._tiles = spec.tiling and TileRunner(spec, spec.tiling, engine, self._select)
+        self._one_large_picture = threading.Lock()
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -95,7 +104,9 @@ class Detector:
             pool.shutdown(cancel_futures=True)
 
     def detect_fitted(self, batch: Sequence[Fitted], conf: float, busy: bool = False) -> list[Detections]:
-        """The same for pictures that are already at the model's size."""
+        """The same for pictures that `fit` has prepared."""
+        if self._tiles:
+            return self._tiles.detect(batch, conf, busy)
         if self.spec.trims and self.engine.any_size:
             batch = [trim(fitted, self.spec.stride) for fitted in batch]
         found: dict[int, Detections] = {}
@@ -103,12 +114,13 @@ class Detector:
             alike = [index for index, fitted in enumerate(batch) if fitted.pixels.shape == shape]
             pixels = np.stack([batch[index].pixels for index in alike])
             for index, each in zip(alike, self.engine.candidates(pixels, self._select.floor(conf), busy), strict=True):
-                found[index] = self._select(each, batch[index], conf)
+                found[index] = self._select(each, batch[index].placement, pixels[0].size, conf)
         return [found[index] for index in range(len(batch))]
 
     def _batches(self, sources: Sources, keep_images: bool) -> Iterator[tuple[list[Frame | FileError], list[_Input]]]:
         frames: list[Frame | FileError] = []
         inputs: list[_Input] = []
+        batch = 1 if self._tiles else self.engine.batch  # the tiles of one picture make their own batches
         for frame in frames_of(sources):
             if isinstance(frame, Frame) and frame.source is None:
                 # The caller may refill an array or close an image once we ask for the next, so it is read now.
@@ -117,18 +129,27 @@ class Detector:
             else:
                 inputs.append(frame if isinstance(frame, FileError) else frame.image)
             frames.append(frame)
-            if len(frames) == self.engine.batch or (isinstance(frame, Frame) and frame.live):
+            if len(frames) == batch or (isinstance(frame, Frame) and frame.live):
                 yield frames, inputs
                 frames, inputs = [], []
         if frames:
             yield frames, inputs
 
     def _detect(self, inputs: list[_Input], conf: float, busy: bool) -> list[Detections | FileError]:
-        ready: list[Fitted | FileError] = []
-        for each in inputs:
-            try:
-                ready.append(each if isinstance(each, Fitted | FileError) else fit(each, self.spec))
-            except FileError as error:
-                ready.append(error)
-        found = iter(self.detect_fitted([each for each in ready if isinstance(each, Fitted)], conf, busy))
-        return [each if isinstance(each, FileError) else next(found) for each in ready]
+        with self._one_large_picture if self._tiles and any(map(_is_large_file, inputs)) else nullcontext():
+            ready = [self._fitted(each) for each in inputs]
+            found = iter(self.detect_fitted([each for each in ready if isinstance(each, Fitted)], conf, busy))
+            return [each if isinstance(each, FileError) else next(found) for each in ready]
+
+    def _fitted(self, image: _Input) -> Fitted | FileError:
+        try:
+            return image if isinstance(image, Fitted | FileError) else fit(image, self.spec)
+        except FileError as error:
+            return error
+
+
+def _is_large_file(image: _Input) -> bool:
+    try:
+        return isinstance(image, str | PathLike) and math.prod(read_header(Path(image))[0]) > _LARGE_PIXELS
+    except FileError:  # decoding it will report that
+        return False

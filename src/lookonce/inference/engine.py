@@ -27,6 +27,7 @@ class Engine(ABC):
 
     batch = 1  # pictures that a call should hold when many are waiting
     any_size = True  # whether it takes inputs that are trimmed to less than the spec's size
+    side_by_side = True  # whether `busy` calls from several threads share out the cores
 
     @abstractmethod
     def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
+import msgspec
 import numpy as np
 
 from lookonce.boxes import Floats
@@ -45,7 +46,29 @@ class Exported:
             "task": "detect",
             "batch": str(self.batch),
             "int8": str(self.int8),
+            "resize": self.spec.resize,
+            "padding": str(self.spec.padding),
+            "tiling": msgspec.json.encode(self.spec.tiling).decode(),
+            "preprocessing": self.instructions,
         }
+
+    @property
+    def instructions(self) -> str:
+        """What a program other than lookonce must do to a picture."""
+        spec, tiling = self.spec, self.spec.tiling
+        size, grey = f"{spec.size[0]}x{spec.size[1]}", f"grey {spec.padding}"
+        if tiling is None and spec.resize == "stretch":
+            return f"Stretch the picture to {size}, without padding."
+        if tiling is None:
+            return f"Scale the picture to fit {size}, keeping its shape, and centre it on {grey}."
+        if tiling.window:
+            scale = f"Scale the picture by {max(spec.size)}/{tiling.window}, and less for large objects"
+        else:
+            scale = f"Scale the picture's longer side to {' and to '.join(map(str, tiling.sides))} pixels"
+        return (
+            f"{scale}, keeping its shape. Cut it into tiles of {size} that overlap by at least {tiling.overlap} "
+            f"pixels, centring it on {grey} where it is smaller than a tile. Run each tile, and join their boxes."
+        )
 
     def run(self, graph: Callable[[Pixels], Floats], pixels: Pixels) -> tuple[Floats, Floats]:
         """An engine's two arrays, from a `graph` that takes exactly `batch` pictures and gives `output0`."""

@@ -13,7 +13,7 @@ from lookonce.inference.detector import Detector
 from lookonce.inference.engine import Engine
 from lookonce.inference.exported import Exported, find_export, read_export
 from lookonce.machine import cuda_is_installed
-from lookonce.settings import check_precision, parse_size
+from lookonce.settings import check_precision
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ def load(
     cfg: PathLike | None = None,
     names: PathLike | None = None,
     size: int | str | tuple[int, int] | None = None,
+    tile: int | None = None,
     resize: str | None = None,
     nms: str | None = None,
     iou: float | None = None,
@@ -37,7 +38,7 @@ def load(
     precision: str | None = None,
 ) -> Detector:
     """Open a checkpoint, a run folder, an export or Darknet files. The options are those of `lookonce predict`."""
-    source = _open(ModelChoice(model, weights, cfg, names, size, resize, nms, iou, settings or {}))
+    source = _open(ModelChoice(model, weights, cfg, names, size, resize, nms, iou, settings or {}, tile))
     detector = Detector(source.spec, open_engine(source, engine, device, precision))
     log.info("%s; %s", summary(detector.spec), detector.engine)
     return detector
@@ -86,7 +87,7 @@ def _open(choice: ModelChoice) -> Checkpoint | Exported:
             )
         return checkpoint
     exported = read_export(path)
-    resized = choice.size is not None and parse_size(choice.size) != exported.spec.size
+    resized = choice.network_size(exported.spec) != exported.spec.size
     if resized or choice.weights or choice.cfg or choice.settings:
         raise FileError(path, "is an export, whose network, weights and size are fixed; export the model again")
     return replace(exported, spec=with_overrides(exported.spec, choice))

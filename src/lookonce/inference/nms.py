@@ -7,7 +7,7 @@ from lookonce.boxes import Flags, Floats, Ints
 from lookonce.spec import Nms
 
 _BLOCK = 128
-_AGREEING_IOU = 0.65
+AGREEING_IOU = 0.65
 MIN_VOTER_SCORE = 0.02
 
 
@@ -52,7 +52,7 @@ def vote(boxes: Floats, scores: Floats, class_ids: Ints, kept: Ints) -> Floats:
     voted, voters = boxes.copy(), np.flatnonzero(scores > MIN_VOTER_SCORE)
     kept = kept[scores[kept] > MIN_VOTER_SCORE]
     for block in np.split(kept, range(_BLOCK, len(kept), _BLOCK)):
-        agree = _clashes(boxes, class_ids, block, voters, Nms(iou=_AGREEING_IOU)) | (block[:, None] == voters)
+        agree = _clashes(boxes, class_ids, block, voters, Nms(iou=AGREEING_IOU)) | (block[:, None] == voters)
         weights = agree * np.square(scores[voters])
         voted[block] = np.einsum("kv,vc->kc", weights, boxes[voters]) / weights.sum(1, keepdims=True)
     return voted

@@ -11,7 +11,7 @@ from lookonce.detections import Detections
 from lookonce.errors import LookonceError
 from lookonce.inference.engine import Candidates
 from lookonce.inference.nms import MIN_VOTER_SCORE, suppress, vote
-from lookonce.resize import Fitted
+from lookonce.resize import Placement
 from lookonce.spec import ModelSpec
 
 log = logging.getLogger(__name__)
@@ -30,8 +30,9 @@ class Selector:
             raise LookonceError(f"conf {conf} should be from 0 to 1")
         return min(conf, MIN_VOTER_SCORE) if self._spec.nms.kind == "vote" else conf
 
-    def __call__(self, candidates: Candidates, fitted: Fitted, conf: float) -> Detections:
-        spec, placement = self._spec, fitted.placement
+    def __call__(self, candidates: Candidates, placement: Placement, values: int, conf: float) -> Detections:
+        """`values` is the number of values in the input, which may have been trimmed."""
+        spec = self._spec
         boxes, scores, class_ids, rows = self._capped(candidates, conf)
         found = placement.to_source(boxes)
         # As in Darknet, NMS sees unclipped boxes in fractions of the picture. That matters for its distance term.
@@ -44,7 +45,7 @@ class Selector:
         visible = (geometry.sizes(found) > 0).all(1)
         kept = kept[visible]
         best = np.minimum(scores[kept], 1)  # YOLOv1's scores have no upper bound
-        strides = _strides(self._grids, fitted.pixels.size, spec.shapes[0].values)[rows[kept]]
+        strides = _strides(self._grids, values, spec.shapes[0].values)[rows[kept]]
         return Detections(found[visible], best, class_ids[kept], strides, spec.classes, *placement.source)
 
     def _capped(self, candidates: Candidates, conf: float) -> Candidates:

@@ -22,6 +22,8 @@ _DEVICE_BATCH, _DEVICE_BATCH_VALUES = 32, 400_000_000  # pictures in a call, and
 
 
 class TorchEngine(Engine):
+    side_by_side = False
+
     def __init__(
         self, model: Model, hardware: Hardware, features: Callable[[Pixels], NDArray[np.int8]] | None = None
     ) -> None:

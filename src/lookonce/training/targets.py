@@ -13,7 +13,7 @@ from lookonce.drawing import GREY, Mark, draw, scale_colours
 from lookonce.evaluation.marks import label_marks
 from lookonce.images import read_image
 from lookonce.models.heads import Labels, head_for
-from lookonce.resize import Placement
+from lookonce.resize import place
 from lookonce.spec import ModelSpec
 
 _CHUNK = 256
@@ -52,7 +52,7 @@ def describe_lost_labels(samples: list[Sample], spec: ModelSpec) -> str:
 def draw_targets(sample: Sample, spec: ModelSpec) -> Image.Image:
     """Each target in its scale's colour. Labels with no target are grey."""
     (targets,) = targets_of([sample], spec)
-    placement = Placement.of(sample.size, spec.size, spec.resize)
+    placement = place(sample.size, spec)
     legend = scale_colours(spec)
     widths = boxes.sizes(targets.cells)[:, 0]
     colours = [legend[min(legend, key=lambda size: abs(size - width))][1] for width in widths]
