@@ -1,7 +1,10 @@
-"""Stand-ins for a network, and small videos."""
+"""Stand-ins for a network and a full disk, and small videos."""
+
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
+import pytest
 
 import lookonce
 from lookonce.inference.engine import Engine
@@ -49,3 +52,15 @@ def write_video(path, frames=12, rate=24.0, codec="mp4v"):
 def kept(targets):
     """The rows of a head's targets that are learned."""
     return type(targets)(*(column[targets.kept] for column in targets))
+
+
+@contextmanager
+def disk_full_at(size):
+    """No file can grow past `size`. As on a full disk, the write that reaches it is short, and the next one fails."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)

@@ -78,7 +78,7 @@ def _users_entries(folder: Path, *, asked_for: bool) -> list[os.DirEntry[str]]:
             return data_sets
     if lists := [folder / name for name in by_name if name.startswith(_DRAWN_LIST)]:
         drawn = {line for each in lists for line in each.read_bytes().splitlines()}
-        return [entry for entry in entries if _drawn_line(Path(entry)) not in drawn]
+        return [entry for entry in entries if drawn.isdisjoint([os.fsencode(entry.name), _drawn_line(Path(entry))])]
     return entries
 
 
@@ -96,10 +96,10 @@ class Drawings:
         self.folder, self._list = folder, unused(folder / _DRAWN_LIST)
 
     def add(self, file: Path) -> None:
-        """`file` may still be a draft."""
+        """`file` may be a draft. One that is still to be written is listed by its name alone."""
         if not (self.folder / _RESULTS_MARK).exists():
             with self._list.open("ab") as lines:
-                lines.write(_drawn_line(file) + b"\n")
+                lines.write((_drawn_line(file) if file.exists() else os.fsencode(file.name)) + b"\n")
 
 
 def _drawn_line(path: Path) -> bytes:

@@ -1,6 +1,5 @@
 import io
 import json
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,8 @@ from PIL import Image
 import lookonce
 from lookonce.drawing import class_colour
 from lookonce.errors import LookonceError
-from tests.doubles import bright_spot_detector, spot, write_video
+from lookonce.files import walk
+from tests.doubles import bright_spot_detector, disk_full_at, spot, write_video
 from tests.samples import anchor_spec
 
 
@@ -89,24 +89,13 @@ def test_a_notebook_shows_the_boxes_on_the_picture():
     assert np.asarray(bright_spot_detector()(spot(8)).draw())[31, 40].tolist() == list(class_colour(1))
 
 
-@contextmanager
-def disk_full_at(size):
-    """No file can grow past `size`. As on a full disk, the write that reaches it is short, and the next one fails."""
-    resource = pytest.importorskip("resource")
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.95])
 def test_a_video_that_a_full_disk_cut_short_is_an_error(share):
     results = list(bright_spot_detector().stream(write_video(Path("a.mp4"), 38), keep_images=True))
     size = (lookonce.save(results, "whole") / "a.webm").stat().st_size
     with pytest.raises(LookonceError, match=r"a.webm: .* the disk may be full"), disk_full_at(int(share * size)):
         lookonce.save(results, "out")
+    assert walk(Path("out")) == []
 
 
 @pytest.mark.parametrize("form", ["pictures", "yolo"])

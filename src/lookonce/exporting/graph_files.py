@@ -1,5 +1,6 @@
 """A model as an ONNX or OpenVINO file."""
 
+import errno
 import logging
 from importlib.util import find_spec
 from pathlib import Path
@@ -59,7 +60,10 @@ def _write(graph: bytes, exported: Exported, calibration: Calibration | None) ->
             converted.set_rt_info(value, ["model_info", key])
         for file in exported.files:
             file.unlink(missing_ok=True)  # a graph that was read from it may still have it mapped
-        openvino.save_model(converted, exported.path, compress_to_fp16=False)
+        try:
+            openvino.save_model(converted, exported.path, compress_to_fp16=False)
+        except RuntimeError as error:  # OpenVINO does not say why its stream failed
+            raise OSError(errno.EIO, "cannot be written; the disk may be full", str(exported.path)) from error
 
 
 def _compare(checkpoint: Checkpoint, exported: Exported) -> None:

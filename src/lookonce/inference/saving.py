@@ -129,16 +129,10 @@ def _pictures(folder: Path, by_scale: ModelSpec | None) -> Iterator[Write]:
             return
         if clip is None or name != clip_name:
             open_clip.close()
-            clip, clip_name = VideoWriter(unused(folder / f"{name}.webm"), found.frame_rate, picture.size), name
-            open_clip.callback(finish, clip)
+            drawings.add(path := unused(folder / f"{name}.webm"))
+            clip, clip_name = VideoWriter(path, found.frame_rate, picture.size), name
+            open_clip.callback(uninterrupted()(clip.close))
         clip.write(np.asarray(picture), found.frame)
-
-    def finish(clip: VideoWriter) -> None:
-        with uninterrupted():
-            try:
-                clip.close()
-            finally:
-                drawings.add(clip.path)
 
     with ExitStack() as open_clip:  # also closed by Ctrl-C, which is how a camera's run ends
         yield write

@@ -134,7 +134,7 @@ class VideoWriter:
     """VP8 in WebM: browsers play it, and its encoder, libvpx, is under a BSD licence."""
 
     def __init__(self, path: Path, rate: float, size: tuple[int, int]) -> None:
-        self.path = path
+        self._path = path
         self._size, self._written = (size[0] + size[0] % 2, size[1] + size[1] % 2), 0
         codec = cv2.VideoWriter.fourcc(*"VP80")
         with _without_stderr():
@@ -149,17 +149,17 @@ class VideoWriter:
             self._written += 1
             with _opencv_silenced():
                 if self._writer.write(bgr) is False:  # OpenCV 4 returns None, whatever happened
-                    raise FileError(self.path, "cannot be written; the disk may be full")
+                    raise FileError(self._path, "cannot be written; the disk may be full")
 
     def close(self) -> None:
         """OpenCV does not report every failed write, so the file's frames are counted."""
         self._writer.release()
         with _opencv_silenced():
-            undecoded = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
+            undecoded = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
             kept = sum(1 for _ in iter(undecoded.grab, False))
             undecoded.release()
         if kept < self._written:
-            raise FileError(self.path, f"holds only {kept} of {self._written} frames; the disk may be full")
+            raise FileError(self._path, f"holds only {kept} of {self._written} frames; the disk may be full")
 
 
 @contextmanager
