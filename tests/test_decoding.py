@@ -38,6 +38,14 @@ def test_a_folder_gives_every_kind_and_names_those_that_cannot_be_read():
     assert [error.file.name for error in errors] == ["b.jxl", "thumbnail.NEF"]
 
 
+def test_without_its_decoder_a_heic_says_what_to_install(monkeypatch):
+    monkeypatch.setattr("lookonce.decoding.find_spec", lambda name: None)
+    with pytest.raises(FileError, match="pip install pi-heif"):
+        read_image(HEIC / "upright.heic")
+    with pytest.raises(FileError, match=r"is not a readable picture$"):
+        read_image(write("text.jpg", "no picture"))
+
+
 def test_a_portrait_heic_is_turned_once():
     assert read_header(HEIC / "turned.heic") == ((64, 128), 6)
     red = Image.fromarray(read_image(HEIC / "turned.heic")[..., 0] > 128)

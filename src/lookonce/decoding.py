@@ -4,6 +4,7 @@ import io
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +104,9 @@ def _open(path: Path) -> Image.Image:
     try:
         return Image.open(path, formats=list(_FORMATS))
     except UnidentifiedImageError:
+        if not find_spec("pi_heif"):
+            hint = " without pi-heif; run: pip install pi-heif" if path.suffix.lower() in _HEIF_SUFFIXES else ""
+            raise FileError(path, f"is not a readable picture{hint}") from None
         import pi_heif
 
         if not pi_heif.is_supported(path):

@@ -49,10 +49,16 @@ def _own_arguments() -> list[str]:
     return [os.path.expanduser(word) if word[:2] in ("~/", "~\\") else word for word in sys.argv[1:]]  # noqa: PTH111
 
 
+def _skip_the_last_collection() -> None:
+    """Exit without searching for cycles, unless Triton, which PyTorch may import, would print its objects as leaks."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main(arguments: list[str] | None = None) -> None:
     # Importing PyTorch makes a million lasting objects, and searching them for cycles would take a third of the time.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream on Windows cannot encode every name
         sys.stdout.reconfigure(errors="backslashreplace")
     with output.logging_to_stderr(), sigterm_as_interrupt():
