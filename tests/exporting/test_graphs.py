@@ -10,9 +10,11 @@ import onnxruntime
 import pytest
 
 import lookonce
+from lookonce.demo import draw_shapes
 from lookonce.errors import LookonceError
 from lookonce.images import read_image
 from lookonce.models import tracing
+from lookonce.openvino_core import CORE
 from tests.samples import LAYERS, write
 
 
@@ -24,6 +26,12 @@ def photo(shapes):
 @pytest.fixture(scope="module")
 def exported(trained, tmp_path_factory):
     return lookonce.export(trained.model, out=tmp_path_factory.mktemp("onnx"))[0]
+
+
+@pytest.fixture(scope="module")
+def unseen(tmp_path_factory):
+    """Enough pictures to compare two models. On 16, rounding alone moves AP by 0.02."""
+    return draw_shapes(tmp_path_factory.mktemp("unseen") / "data", {"train": 2, "val": 200}, seed=5)
 
 
 def rows_of(boxes, scores):
@@ -74,13 +82,17 @@ def test_an_export_that_differs_is_not_kept(trained, monkeypatch):
 
 
 @pytest.mark.parametrize("format", ["onnx", "openvino"])
-def test_int8_is_smaller_as_accurate_and_keeps_boxes_in_float(cli, trained, exported, shapes, photo, format):
+def test_int8_is_smaller_as_accurate_and_keeps_boxes_in_float(cli, trained, exported, shapes, unseen, photo, format):
     result = cli("export", trained.model, "--format", format, "--int8", shapes)
     files = list(map(Path, result.out.splitlines()))
     assert "before int8" in result.err
     assert files[-1].stat().st_size < 0.5 * exported.stat().st_size
     detector = lookonce.load(files[0])
-    assert lookonce.evaluate(detector, shapes).ap == pytest.approx(trained.scores.ap, abs=0.04)
+    original = lookonce.load(exported, precision="float32")
+    assert lookonce.evaluate(detector, unseen).ap == pytest.approx(lookonce.evaluate(original, unseen).ap, abs=0.02)
+    constants = [op.data for op in CORE.read_model(files[0]).get_ops() if op.get_type_name() == "Constant"]
+    filters = [values for values in constants if values.dtype == np.int8 and values.ndim == 4]
+    assert max(np.abs(values.astype(int)).max() for values in filters) in (63, 64)  # 2 · 255 · 64 fits in 16 bits
     assert format in str(detector.engine).lower()
     boxes, _ = detector.engine(read_image(photo)[None, :96, :96])
     assert len(np.unique(boxes.round(3))) > 1000

@@ -64,7 +64,9 @@ class Calibration:
                 preset=nncf.QuantizationPreset.MIXED,
                 subset_size=count,
                 model_type=nncf.ModelType.TRANSFORMER if isinstance(self._spec.layers[0], Dinov2) else None,
-                ignored_scope=nncf.IgnoredScope(patterns=[r"^(?!/model/layers\.|images)"], validate=False),
+                ignored_scope=nncf.Scope(patterns=[r"^(?!/model/layers\.|images)"], validate=False),
+                # Processors without VNNI add pairs of products in 16 bits, which overflows unless weights keep to 7.
+                advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
             )
 
     def score(self, exported: Exported) -> Scores:
