@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -128,6 +129,17 @@ def test_corrected_validation_labels_are_scored_afresh(trained, shapes, more_epo
     resumed = lookonce.train(data, out=run, resume=True, epochs=60 + more_epochs, progress=False)
     assert resumed.scores.ap < trained.scores.ap - 0.1
     assert resumed.scores.ap == pytest.approx(lookonce.evaluate(resumed.model, data).ap, abs=0.02)
+
+
+def test_a_fine_tune_on_an_automatic_split_resumes(small_cfg, shapes):
+    def unsplit(count):
+        data = lookonce.load_dataset(shapes)
+        return replace(data, splits={"train": data.splits["train"][:count]})
+
+    start = lookonce.train(unsplit(20), small_cfg, epochs=1, progress=False)
+    tuned = lookonce.train(unsplit(40), start.model, epochs=1, progress=False)
+    resumed = lookonce.train(unsplit(40), resume=True, epochs=2, progress=False)
+    assert (resumed.folder, resumed.scores.images) == (tuned.folder, tuned.scores.images)
 
 
 def test_two_runs_cannot_share_a_folder(train, few, small_cfg, at_step):

@@ -58,6 +58,13 @@ def test_unlabelled_files_leave_out_labelled_and_broken_ones(shapes, caplog):
     assert caplog.text.count("broken") == 2
 
 
+def test_a_recompressed_validation_picture_is_not_pseudo_labelled(shapes):
+    val = lookonce.load_dataset(shapes).splits["val"]
+    cv2.imwrite(str(write("more/again.jpg", "")), cv2.imread(str(val[0].image)), [cv2.IMWRITE_JPEG_QUALITY, 70])
+    shutil.copy(shapes / "images/train/0000.jpg", "more/new.jpg")
+    assert [photo.image.name for photo in find_unlabelled(Path("more"), val, val)] == ["new.jpg"]
+
+
 def test_an_unlabelled_folder_among_the_data_is_not_background():
     for name in ("a", "empty", "more/f"):
         picture(f"d/{name}.jpg")

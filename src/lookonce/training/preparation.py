@@ -80,7 +80,7 @@ def prepare(
         raise LookonceError(f"there is no recipe to train models of the {source.spec.family} family")
     recipe = parsing.convert(vars(RECIPES[source.spec.family]) | options.given, Recipe)
     teacher_source = open_teacher(options, source.spec)
-    splits = _read_splits(data, options, source.spec)
+    splits = _read_splits(data, options, source.spec, resuming=saved is not None)
     recipe = replace(recipe, pictures=len(splits.train) + len(splits.unlabelled))
     digest = hashlib.sha256(repr((fingerprints(splits.train), splits.dataset.classes)).encode()).hexdigest()
     if saved is None:
@@ -123,15 +123,16 @@ def batch_size(spec: ModelSpec, pictures: int, hardware: Hardware) -> int:
     return 2 ** int(math.log2(np.clip(min(fits, max(_USUAL_BATCH, pictures // _STEPS_AN_EPOCH)), 2, _MAX_BATCH)))
 
 
-def _read_splits(data: Dataset | PathLike, options: Options, start: ModelSpec) -> Splits:
+def _read_splits(data: Dataset | PathLike, options: Options, start: ModelSpec, resuming: bool) -> Splits:
     dataset = load_dataset(data, include_unlabelled=bool(options.include_unlabelled))
     dataset = without_unlabelled(dataset, Path(options.unlabelled)) if options.unlabelled else dataset
-    train, val = training_and_validation(dataset, options.train_split, options.val_split, start.trained_on or ())
+    seen = start.trained_on or ()
+    train, val = training_and_validation(dataset, options.train_split, options.val_split, seen, resuming=resuming)
     if all(sample.objects.ignored.all() for sample in val):
         raise LookonceError("the validation pictures have no boxes, so training could not be scored")
-    labelled = train + val + dataset.splits.get("test", [])
-    unlabelled = find_unlabelled(Path(options.unlabelled), labelled) if options.unlabelled else []
-    test = final_test_samples(dataset, train, val, start.trained_on or ())
+    scored = val + dataset.splits.get("test", [])
+    unlabelled = find_unlabelled(Path(options.unlabelled), train + scored, scored) if options.unlabelled else []
+    test = final_test_samples(dataset, train, val, seen)
     return Splits(dataset, train, shuffled(val), shuffled(test), unlabelled)
 
 

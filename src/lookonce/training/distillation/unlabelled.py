@@ -2,12 +2,14 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from lookonce.data.copies import copies_in
 from lookonce.data.dataset import Dataset, Objects, Sample
+from lookonce.data.related import Relations
 from lookonce.errors import FileError
 from lookonce.images import read_header
 from lookonce.inference.sources import find_sources, is_video
@@ -36,8 +38,8 @@ def without_unlabelled(dataset: Dataset, source: Path) -> Dataset:
     return replace(dataset, splits={name: split for name, split in splits.items() if split})
 
 
-def find_unlabelled(source: Path, labelled: list[Sample]) -> list[Sample | Still]:
-    """The photos that are not among `labelled`, and frames from all through the videos."""
+def find_unlabelled(source: Path, labelled: list[Sample], scored: Sequence[Sample] = ()) -> list[Sample | Still]:
+    """The photos that are neither `labelled` nor near-copies of `scored` ones, and frames from all through videos."""
     photos: list[Sample] = []
     frames: list[Still] = []
     for path in map(Path, map(str, find_sources([source]))):
@@ -50,8 +52,11 @@ def find_unlabelled(source: Path, labelled: list[Sample]) -> list[Sample | Still
                 photos.append(Sample(path, read_header(path)[0], Objects.of()))
         except FileError as error:
             log.warning("%s; left out", error)
-    if copies := copies_in(photos, labelled):
-        log.info("%d of the unlabelled pictures are in the labelled data too, and are left out.", len(copies))
+    alike = Relations([*photos, *scored]).shared(photos, scored) if photos and scored else {}
+    if copies := copies_in(photos, labelled) | alike:
+        log.info(
+            "%d of the unlabelled pictures are in the labelled data too, or nearly so, and are left out.", len(copies)
+        )
     found: list[Sample | Still] = [photo for photo in photos if photo not in copies]
     found += frames[:: math.ceil(len(frames) / MAX_FRAMES) or 1]
     if not found:
