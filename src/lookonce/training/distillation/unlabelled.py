@@ -52,7 +52,8 @@ def find_unlabelled(source: Path, labelled: list[Sample], scored: Sequence[Sampl
                 photos.append(Sample(path, read_header(path)[0], Objects.of()))
         except FileError as error:
             log.warning("%s; left out", error)
-    alike = Relations([*photos, *scored]).shared(photos, scored) if photos and scored else {}
+    bare = [replace(sample, objects=Objects.of()) for sample in scored]  # the photos have no boxes to compare
+    alike = Relations([*photos, *bare]).shared(photos, bare) if photos and bare else {}
     if copies := copies_in(photos, labelled) | alike:
         log.info(
             "%d of the unlabelled pictures are in the labelled data too, or nearly so, and are left out.", len(copies)
