@@ -12,7 +12,7 @@ from lookonce.data.dataset import Sample
 from lookonce.images import read_image
 from lookonce.resize import Placement, fit
 from lookonce.tiling import Tiling
-from tests.samples import anchor_spec, objects
+from tests.samples import anchor_spec, objects, picture
 
 sides = st.tuples(st.integers(1, 5000), st.integers(1, 5000))
 
@@ -37,14 +37,20 @@ def test_boxes_move_with_their_pixels(rule, expected):
 
 @pytest.mark.parametrize(
     ("source", "scaled", "offset"),
-    [((640, 427), (416, 278), (0, 69)), ((333, 500), (277, 416), (69, 0)), ((100, 1), (416, 4), (0, 206))],
+    [
+        ((640, 427), (416, 278), (0, 69)),
+        ((333, 500), (277, 416), (69, 0)),
+        ((100, 1), (416, 4), (0, 206)),
+        ((1801, 1013), (416, 234), (0, 91)),
+    ],
 )
 def test_pad_gives_the_pixels_that_ultralytics_does(source, scaled, offset):
-    image = np.random.default_rng(0).integers(0, 256, (source[1], source[0], 3), np.uint8)
+    image = read_image(picture("a.jpg", source))
     expected = np.full((416, 416, 3), 114, np.uint8)
     expected[offset[1] : offset[1] + scaled[1], offset[0] : offset[0] + scaled[0]] = cv2.resize(image, scaled)
     spec = replace(anchor_spec(size=(416, 416)), resize="pad")
     assert np.array_equal(fit(image, spec).pixels, expected)
+    assert np.array_equal(fit("a.jpg", spec).pixels, expected)
     assert not spec.trims
 
 

@@ -52,25 +52,27 @@ def read_image(source: ImageLike) -> Pixels:
     return read_scaled(source, lambda size: size)[0]
 
 
-def read_scaled(source: ImageLike, choose: Callable[[Size], Size]) -> tuple[Pixels, Size]:
+def read_scaled(source: ImageLike, choose: Callable[[Size], Size], *, average: bool = True) -> tuple[Pixels, Size]:
     """The upright picture at the size that `choose` gives for its own, and that own size.
 
-    A large picture is first averaged down by 2, 4 or 8. A JPEG file is decoded at that size, in a part of the time.
+    With `average`, a large picture is first averaged down by 2, 4 or 8. A JPEG file is decoded at that size, in a part
+    of the time. The last step is bilinear.
     """
     if not isinstance(source, str | os.PathLike | Image.Image | np.ndarray):
         raise LookonceError(f"an image is a path, a PIL image or a NumPy array, not {type(source).__name__}")
     if isinstance(source, np.ndarray):
         pixels = _from_array(source)
         size = pixels.shape[1], pixels.shape[0]
-        return _scaled(pixels, size, choose(size)), size
+        return _scaled(pixels, size, choose(size), average), size
     with nullcontext(source) if isinstance(source, Image.Image) else opened(Path(source)) as image:
         swap, mirror_x, mirror_y = _TURNS.get(_orientation(image), _UPRIGHT)
         stored = image.size
         size = stored[::-1] if swap else stored
         wanted = choose(size)[::-1] if swap else choose(size)
-        factor = 1 if image is source else _reduction(stored, wanted)  # the caller's image must keep its size
+        # The caller's image must keep its size.
+        factor = _reduction(stored, wanted) if average and image is not source else 1
         least = (stored[0] // factor, stored[1] // factor) if factor > 1 else None
-        pixels = _scaled(_from_array(decode(image, least)), stored, wanted)
+        pixels = _scaled(_from_array(decode(image, least)), stored, wanted, average)
     if swap:
         pixels = np.asarray(cv2.transpose(pixels), np.uint8)
     if mirror_x or mirror_y:
@@ -115,14 +117,14 @@ def _reduction(size: Size, wanted: Size) -> int:
     return next(f for f in (8, 4, 2, 1) if f == 1 or (size[0] >= f * wanted[0] and size[1] >= f * wanted[1]))
 
 
-def _scaled(pixels: Pixels, size: Size, wanted: Size) -> Pixels:
+def _scaled(pixels: Pixels, size: Size, wanted: Size, average: bool) -> Pixels:
     """A picture of `size` at the size `wanted`. Its `pixels` may be reduced already, with their sides rounded up."""
     if pixels.strides[2] < 0:  # a view of BGR, which NumPy is slow to copy
-        return np.asarray(cv2.cvtColor(_scaled(pixels[..., ::-1], size, wanted), cv2.COLOR_BGR2RGB), np.uint8)
+        return np.asarray(cv2.cvtColor(_scaled(pixels[..., ::-1], size, wanted, average), cv2.COLOR_BGR2RGB), np.uint8)
     if size == wanted:
         return np.array(pixels, order="C")
     scaled: Any = pixels
-    factor = _reduction(size, wanted)
+    factor = _reduction(size, wanted) if average else 1
     while scaled.shape[1] > -(-size[0] // factor):
         if any(odd := (scaled.shape[0] % 2, scaled.shape[1] % 2)):
             scaled = cv2.copyMakeBorder(scaled, 0, odd[0], 0, odd[1], cv2.BORDER_REPLICATE)

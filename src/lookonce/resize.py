@@ -59,7 +59,9 @@ def place(source: Size, spec: ModelSpec) -> Placement:
 
 def fit(image: ImageLike, spec: ModelSpec) -> Fitted:
     """The picture as the network's input or, for a tiled model, as the finest level that tiles are cut from."""
-    pixels, source = read_scaled(image, lambda source: place(source, spec).scaled)
+    # Ultralytics scales in one bilinear step, however large the picture. Averaging first would give other boxes.
+    as_ultralytics = spec.resize == "pad" and spec.tiling is None
+    pixels, source = read_scaled(image, lambda source: place(source, spec).scaled, average=not as_ultralytics)
     if spec.channels == 1:
         pixels = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)[..., None]
     size = spec.size if spec.tiling is None else spec.tiling.levels(source, spec.size)[0].padded
