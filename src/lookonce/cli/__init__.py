@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -61,6 +62,8 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(_skip_the_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream on Windows cannot encode every name
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Pillow warns of pictures that are well within our own limit on pixels.
+    warnings.filterwarnings("ignore", ".*could be decompression bomb")
     with output.logging_to_stderr(), sigterm_as_interrupt():
         try:
             app(_own_arguments() if arguments is None else arguments, prog_name="lookonce")
