@@ -159,9 +159,9 @@ def mosaic(shapes):
 
 
 @pytest.fixture(scope="module")
-def tiled_model(trained, mosaic, tmp_path_factory):
+def tiled_model(trained, tmp_path_factory):
     checkpoint, path = read_checkpoint(trained.model), tmp_path_factory.mktemp("tiled") / "model.safetensors"
-    spec = replace(checkpoint.spec, resize="pad", tiling=Tiling((mosaic.shape[1],), 40))
+    spec = replace(checkpoint.spec, resize="pad", tiling=Tiling((288,), 40))
     write_checkpoint(replace(checkpoint, spec=spec), path)
     return path
 
@@ -196,6 +196,29 @@ def test_any_model_takes_a_tile_size(trained, tiled_model):
     for tile in 0, 1.5, "wide":
         with pytest.raises(LookonceError, match="tile"):
             lookonce.load(trained.model, tile=tile)
+
+
+def test_the_commands_take_a_tile_size(cli, trained, shapes):
+    exported = cli("export", trained.model, "--tile", 80).out.strip()
+    assert lookonce.load(exported).spec.tiling.window == 80
+    for command in ("predict", shapes / "images/val/0000.jpg"), ("val", shapes):
+        result = cli(*command, "--model", exported, "--tile", 90, "--json")
+        assert (result.code, "tiles of 90 pixels" in result.err) == (0, True)
+
+
+def test_int8_calibrates_on_tiles(tiled_model, shapes):
+    scores = [
+        lookonce.evaluate(lookonce.export(tiled_model, "openvino", size=120, int8=int8)[0], shapes).ap50
+        for int8 in (None, shapes)
+    ]
+    assert scores[0] > 0.5
+    assert scores[1] == pytest.approx(scores[0], abs=0.05)
+
+
+def test_darknet_files_say_that_they_lose_the_tiling(tiled_model, caplog):
+    cfg, *_ = lookonce.export(tiled_model, "darknet")
+    assert "letter_box=1" in cfg.read_text()
+    assert "cannot say that the model expects pictures scaled to 288 pixels" in caplog.text
 
 
 def test_an_export_tells_its_reader_what_to_do(tiled_model, caplog):

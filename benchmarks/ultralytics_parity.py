@@ -1,0 +1,46 @@
+"""Whether an ONNX export gives the same boxes in Ultralytics as here.
+
+python benchmarks/ultralytics_parity.py PEERS/bin/python PICTURES... [--model nano-voc] [--resize pad]
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from tiles import run_peer
+
+import lookonce
+from lookonce.boxes import iou
+
+CONF, ULTRALYTICS_IOU, MATCHING_IOU = 0.25, 0.7, 0.5
+
+
+def compare(ours, theirs):
+    """Counts of boxes with a match of their class on the other side, and the IoU of ours with theirs."""
+    overlaps = [
+        iou(found.boxes, rows[:, :4]) * (found.class_ids[:, None] == rows[:, 5])
+        for found, rows in zip(ours, theirs, strict=True)
+    ]
+    here, there = (np.concatenate([each.max(axis, initial=0) for each in overlaps]) for axis in (1, 0))
+    counts = " | ".join(f"{(best > MATCHING_IOU).sum()} of {len(best)}" for best in (here, there))
+    return f"{counts} | {np.median(here):.4f}"
+
+
+def main(args, folder):
+    (export,) = lookonce.export(args.model, "onnx", folder, resize=args.resize)
+    theirs = run_peer(args.peer_python, export=export, pictures=args.pictures, conf=CONF, iou=ULTRALYTICS_IOU)["rows"]
+    print("| Our NMS | Ours with a match | Theirs with a match | Median IoU |\n|---|---|---|---|")
+    for name, options in ("The model's", {}), ("As theirs", {"nms": "iou", "iou": ULTRALYTICS_IOU}):
+        detector = lookonce.load(export, precision="float32", **options)
+        print(f"| {name} | {compare(list(detector.stream(args.pictures, CONF)), theirs)} |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer_python")
+    parser.add_argument("pictures", nargs="+", type=Path)
+    parser.add_argument("--model", default="nano-voc")
+    parser.add_argument("--resize", default="pad")
+    with tempfile.TemporaryDirectory() as scratch:
+        main(parser.parse_args(), scratch)
