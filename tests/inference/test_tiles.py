@@ -106,6 +106,15 @@ def test_a_misread_fragment_is_left_to_the_tile_that_sees_it_whole():
     assert (found.boxes.tolist(), found.class_ids.tolist()) == (truth.tolist(), [0])
 
 
+def test_a_piece_that_the_next_tile_does_not_continue_is_kept_with_a_lower_score():
+    def find(pixels):
+        boxes, scores = by_colour(1)(pixels)
+        return boxes, np.float32(0.8) * (scores > 0) * (boxes[0, 0, 0] > 0)
+
+    found = tiled(find, Tiling((224,), 32))(painted([(60, 20, 170, 50)], (224, 128))[0])
+    assert (found.boxes.tolist(), found.scores.tolist()) == ([[60, 20, 128, 50]], [pytest.approx(0.6)])
+
+
 @pytest.mark.parametrize("window", [64, 300])
 @pytest.mark.parametrize("channels", [1, 3])
 def test_a_window_is_scaled_to_the_network(window, channels):

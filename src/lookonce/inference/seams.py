@@ -33,6 +33,7 @@ _SAME_IOU = 0.5  # for two tiles' boxes to be one object
 _CONTAINED = 0.7  # the share of a piece that lies in the box that it belongs to
 _MIN_SCORE_RATIO = 0.25  # a box this much weaker than a piece says nothing about it
 _JOINED_RANK, _CUT_RANK = 0.6, 0.4  # factors on the score, in deciding which box of an object is kept
+_UNCONFIRMED = 0.75  # factor on the score of a piece that no other tile continues; many are parts of something else
 _OUTWARD = np.array([-1, -1, 1, 1], np.float32)  # times a box, this makes each side grow as it moves outward
 
 
@@ -143,6 +144,7 @@ def _suppress_doubles(found: _Boxes, nms: Nms) -> _Boxes:
 
     scores, boxes = found.scores.copy(), found.boxes
     np.maximum.at(scores, winner, found.scores[loser])
+    scores[is_piece] *= _UNCONFIRMED
     if nms.kind == "vote":
         votes = (overlap > AGREEING_IOU) & ~is_piece[loser] & (found.scores[loser] > MIN_VOTER_SCORE)
         boxes = _voted(found, winner[votes], loser[votes])
