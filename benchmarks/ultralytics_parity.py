@@ -31,7 +31,11 @@ def main(args, folder):
     (export,) = lookonce.export(args.model, "onnx", folder, resize=args.resize)
     theirs = run_peer(args.peer_python, export=export, pictures=args.pictures, conf=CONF, iou=ULTRALYTICS_IOU)["rows"]
     print("| Our NMS | Ours with a match | Theirs with a match | Median IoU |\n|---|---|---|---|")
-    for name, options in ("The model's", {}), ("As theirs", {"nms": "iou", "iou": ULTRALYTICS_IOU}):
+    for name, options in (
+        ("At 0.6", {"nms": "iou", "iou": 0.6}),
+        ("Voting", {"nms": "vote"}),
+        ("As theirs", {"nms": "iou", "iou": ULTRALYTICS_IOU}),
+    ):
         detector = lookonce.load(export, precision="float32", **options)
         print(f"| {name} | {compare(list(detector.stream(args.pictures, CONF)), theirs)} |")
 

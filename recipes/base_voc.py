@@ -26,7 +26,13 @@ def main():
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
 
-    options = {"epochs": EPOCHS, "size": SIZE, "settings": {"pretrained_head": False, "box": 2.5}}
+    options = {
+        "epochs": EPOCHS,
+        "size": SIZE,
+        "resize": "stretch",
+        "nms": "vote",
+        "settings": {"pretrained_head": False, "box": 2.5},
+    }
     run = lookonce.train(load_voc(args.voc), "base", out=args.run, resume=True, **options)
 
     model = read_checkpoint(run.model)

@@ -18,7 +18,7 @@ from voc_splits import load_voc
 import lookonce
 from lookonce.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 
-SHARED = {"teacher": "base-voc", "batch": 16, "resume": True}
+SHARED = {"teacher": "base-voc", "batch": 16, "resize": "stretch", "nms": "vote", "resume": True}
 SMALL = {"size": 320, "epochs": 80, "lr": 0.012, "settings": {"pretrained_head": False, "box": 2.5}}
 FULL = {"size": 416, "epochs": 6, "lr": 0.003, "settings": {"box": 2.5}}
 

@@ -18,7 +18,7 @@ from lookonce.models.hardware import Hardware, _fastest_dtype, choose_hardware, 
 from lookonce.models.heads import Labels
 from lookonce.training.batches import Batch
 from lookonce.training.learner import Learner
-from lookonce.training.preparation import batch_size
+from lookonce.training.plan import batch_size
 from lookonce.training.recipe import Recipe
 from tests.samples import anchor_spec, dense_spec, grid_spec, labels, region_spec
 

@@ -41,8 +41,8 @@ def files(trained):
 
 @pytest.mark.parametrize("page", COMMANDS, ids=lambda page: page.stem)
 def test_commands_run(page, cli, files, backbone, trained, monkeypatch):
-    def briefly(**options):
-        return real(**options | {"time": None, "epochs": 1, "size": 64})
+    def briefly(*arguments, **options):
+        return real(*arguments, **options | {"time": None, "epochs": 1, "size": 64})
 
     real = training.train
     monkeypatch.setattr(training, "train", briefly)

@@ -45,7 +45,7 @@ class Placement:
         return np.divide(self.scaled * 2, self.source * 2, dtype=np.float32)
 
 
-class Fitted(NamedTuple):
+class Resized(NamedTuple):
     pixels: Pixels  # [H, W, channels] at the model's size; for a tiled model a whole level, at least a tile in size
     placement: Placement
 
@@ -57,7 +57,7 @@ def place(source: Size, spec: ModelSpec) -> Placement:
     return _in_level(source, spec.tiling.levels(source, spec.size)[0])
 
 
-def fit(image: ImageLike, spec: ModelSpec) -> Fitted:
+def fit(image: ImageLike, spec: ModelSpec) -> Resized:
     """The picture as the network's input or, for a tiled model, as the finest level that tiles are cut from."""
     # Ultralytics scales in one bilinear step, however large the picture. Averaging first would give other boxes.
     as_ultralytics = spec.resize == "pad" and spec.tiling is None
@@ -68,7 +68,7 @@ def fit(image: ImageLike, spec: ModelSpec) -> Fitted:
     return _padded(pixels, place(source, spec), size, spec.padding)
 
 
-def fit_level(finest: Fitted, level: Level, spec: ModelSpec) -> Fitted:
+def fit_level(finest: Resized, level: Level, spec: ModelSpec) -> Resized:
     """Any level of a tiled model's picture, from what `fit` gave."""
     placement = _in_level(finest.placement.source, level)
     if placement == finest.placement and finest.pixels.shape[1::-1] == level.padded:
@@ -78,7 +78,7 @@ def fit_level(finest: Fitted, level: Level, spec: ModelSpec) -> Fitted:
     return _padded(pixels[..., : spec.channels], placement, level.padded, spec.padding)
 
 
-def cut_tile(level: Fitted, tile: Tile, size: Size) -> Pixels:
+def cut_tile(level: Resized, tile: Tile, size: Size) -> Pixels:
     """A tile's pixels at the network's `size`."""
     left, top, right, bottom = tile.window
     pixels = level.pixels[top:bottom, left:right]
@@ -87,23 +87,23 @@ def cut_tile(level: Fitted, tile: Tile, size: Size) -> Pixels:
     return np.asarray(cv2.resize(pixels, size), np.uint8).reshape(*size[::-1], -1)
 
 
-def trim(fitted: Fitted, stride: int) -> Fitted:
+def trim(resized: Resized, stride: int) -> Resized:
     """With no more padding than makes each side a multiple of `stride`."""
-    placement = fitted.placement
+    placement = resized.placement
     width, height = (side + -side % stride for side in placement.scaled)
     offset = (width - placement.scaled[0]) // 2, (height - placement.scaled[1]) // 2
     left, top = placement.offset[0] - offset[0], placement.offset[1] - offset[1]
-    return Fitted(fitted.pixels[top : top + height, left : left + width], replace(placement, offset=offset))
+    return Resized(resized.pixels[top : top + height, left : left + width], replace(placement, offset=offset))
 
 
 def _in_level(source: Size, level: Level) -> Placement:
     return Placement.centred(source, level.scaled, level.padded)
 
 
-def _padded(pixels: Pixels, placement: Placement, size: Size, grey: int) -> Fitted:
+def _padded(pixels: Pixels, placement: Placement, size: Size, grey: int) -> Resized:
     if placement.scaled != size:
         left, top = placement.offset
         right, bottom = size[0] - placement.scaled[0] - left, size[1] - placement.scaled[1] - top
         padded = cv2.copyMakeBorder(pixels, top, bottom, left, right, cv2.BORDER_CONSTANT, value=(grey,) * 3)
         pixels = np.asarray(padded, np.uint8).reshape(*size[::-1], -1)
-    return Fitted(pixels, placement)
+    return Resized(pixels, placement)

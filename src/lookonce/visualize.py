@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,11 +50,15 @@ def show(
     dataset, notes = load_dataset(data), []
     samples = training_samples(dataset, split) if split or dataset.trainable else next(iter(dataset.splits.values()))
     if model is not None:
+        from lookonce.training.plan import with_chosen_input
         from lookonce.training.start import starting_spec
         from lookonce.training.targets import describe_lost_labels, draw_targets
 
-        source = open_model(ModelChoice(model, size=size, resize=resize, settings=settings or {}))
-        spec = starting_spec(source, dataset.classes, samples)
+        choice = ModelChoice(model, size=size, resize=resize, settings=settings or {})
+        spec = with_chosen_input(starting_spec(open_model(choice), dataset.classes, samples), choice, samples)
+        if spec.tiling:
+            log.info("%s works in tiles. The targets are drawn for a whole picture in one tile.", spec.name)
+            spec = replace(spec, tiling=None)
         legend = [f"{name}: stride {stride}" for stride, (name, _) in scale_colours(spec).items()]
         notes = [
             describe_lost_labels(samples, spec) or "Every label gets a target.",

@@ -3,8 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookonce.data.augment import Augmentation, augment
+from lookonce.data.augment import Augmentation
+from lookonce.data.windows import Example, Windows
 from tests.samples import objects
+
+
+def augment(pixels, labels, augmentation, rng):
+    return Windows(pixels.shape[1::-1], augmentation).example(lambda _: Example(pixels, labels), rng)[:2]
 
 
 @given(

@@ -6,9 +6,10 @@ from PIL import Image, ImageDraw
 
 import lookonce
 from lookonce.checkpoint import read_checkpoint
+from lookonce.data.dataset import Sample
 from lookonce.data.mirroring import directed_classes, pictures_to_examine
 from lookonce.images import read_image
-from tests.samples import write
+from tests.samples import objects, write
 
 ARROW = np.array([(-1, -0.3), (0.2, -0.3), (0.2, -1), (1, 0), (0.2, 1), (0.2, 0.3), (-1, 0.3)])
 
@@ -42,6 +43,11 @@ def directed(data, classes=None):
 )
 def test_a_direction_is_seen_in_the_objects(class_of, expected):
     assert directed(draw_arrows({"train": 20}, class_of)) == expected
+
+
+def test_each_of_many_classes_is_examined():
+    samples = [Sample(Path(), (64, 64), objects((0, 0, 9, 9, index % 60))) for index in range(1200)]
+    assert np.bincount([sample.objects.class_ids[0] for sample in pictures_to_examine(samples)]).min() == 8
 
 
 def test_a_direction_is_seen_in_the_name(shapes):

@@ -185,7 +185,7 @@ def test_engines_exports_streams_and_thresholds_agree(tiled_model, mosaic):
         detector = lookonce.load(model, engine=engine, precision="float32")
         for found in detector(mosaic), *detector.stream([mosaic] * 2):
             assert_one_box_each(found, expected.boxes)
-    together = reference.detect_fitted([fit(each, reference.spec) for each in (mosaic[:50], mosaic)], 0.001)
+    together = reference.detect_resized([fit(each, reference.spec) for each in (mosaic[:50], mosaic)], 0.001)
     assert_one_box_each(together[1][: len(expected)], expected.boxes)
 
 

@@ -32,8 +32,9 @@ def test_spare_threads_outnumber_the_processors_only_while_the_machine_is_busy(m
     monkeypatch.setattr(threads, "_others_seconds", others_seconds)
     monkeypatch.setattr(threads, "allowed_processors", lambda: set(range(4)))
     with threads.using_threads(2), threads.sharing_the_processor():
-        before, load = openmp_threads(), 3
-        assert eventually(lambda: openmp_threads() >= before + 3)
+        with threads.using_threads(1):  # as while a backbone runs
+            before, load = openmp_threads(), 3
+            assert eventually(lambda: openmp_threads() >= before + 3)
         load = 2  # which leaves us our two cores
         assert eventually(lambda: openmp_threads() <= before)
 

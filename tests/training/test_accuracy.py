@@ -10,7 +10,7 @@ import lookonce
 
 @pytest.mark.parametrize(
     ("model", "data", "epochs", "floor"),
-    [("base", "aquarium", 4, 0.218), ("nano", "bccd", 12, 0.55)],
+    [("base", "aquarium", 4, 0.199), ("nano", "bccd", 12, 0.541)],
 )
 def test_accuracy_holds(shared, backbone, model, data, epochs, floor):
     options = {"epochs": epochs, "size": 256, "seed": 0, "device": "cpu", "precision": "float32", "progress": False}

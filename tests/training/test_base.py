@@ -1,7 +1,6 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,16 +11,14 @@ import lookonce
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.checkpoint import read_checkpoint
 from lookonce.data.augment import Augmentation
-from lookonce.data.dataset import Sample
 from lookonce.demo import draw_shapes
 from lookonce.images import read_image
 from lookonce.models import Model
 from lookonce.models.hardware import choose_hardware
-from lookonce.training.feature_cache import plan as planning
+from lookonce.training.feature_cache import backbone as backbones
 from lookonce.training.feature_cache.cache import FeatureCache
 from lookonce.training.feature_cache.loader import CachedViews
 from lookonce.training.optimizers.muon import Muon
-from tests.samples import objects
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +35,13 @@ def run(backbone, twenty, tmp_path_factory):
 def computed(monkeypatch):
     """One item for each time that the backbone runs. The disk cache starts empty."""
     monkeypatch.setenv("LOOKONCE_CACHE", "cache")
-    calls, compute = [], FeatureCache._compute
-    monkeypatch.setattr(FeatureCache, "_compute", lambda *arguments: calls.append(1) or compute(*arguments))
+
+    def counting(*arguments):
+        run = in_pytorch(*arguments)
+        return lambda pixels: calls.append(1) or run(pixels)
+
+    calls, in_pytorch = [], backbones.in_pytorch
+    monkeypatch.setattr(backbones, "in_pytorch", counting)
     monkeypatch.setattr(FeatureCache, "seconds_a_picture", lambda _: 0.0)
     return calls
 
@@ -94,6 +96,14 @@ def test_features_are_reused_until_the_pixels_or_the_backbone_change(run, twenty
     assert len(computed) == 3
 
 
+def test_openvino_gives_the_features_that_pytorch_does(run, twenty):
+    model, hardware = Model.from_checkpoint(read_checkpoint(run.model)), choose_hardware("cpu", "float32")
+    pixels = np.stack([read_image(twenty / f"images/val/000{n}.jpg")[:128, :128] for n in range(3)])
+    plain, compiled = (FeatureCache(model, hardware, 0, pictures).of_batch(pixels) for pictures in (0, 10**6))
+    assert 0 < (plain != compiled).mean() < 0.01
+    assert np.abs(plain.astype(int) - compiled).max() == 1
+
+
 def test_batches_are_the_same_from_memory_and_from_disk_and_crops_keep_their_labels(backbone, twenty, computed):
     model = Model.from_checkpoint(open_model(ModelChoice("base", size="320x288"), for_training=True))
     samples, results = lookonce.load_dataset(twenty).splits["train"][:4], []
@@ -118,31 +128,6 @@ def test_a_deadline_cuts_the_views_short(run, twenty, computed):
     )
     assert len(views.prepare(samples["val"], 0.0, None, None, lambda _: None)) == 8
     assert len(computed) == 16
-
-
-def plan(monkeypatch, count, object_side, seconds, picture=(1000, 1000), **options):
-    monkeypatch.setattr(planning, "_block_seconds", lambda _: 0.005)
-    samples = [Sample(Path(), picture, objects((0, 0, object_side, object_side, 0)))] * count
-    options = {"fixed_size": False, "grow": False} | options
-    spec, seconds = planning.plan(open_model(ModelChoice("base")).spec, samples, None, seconds, **options)
-    return spec.size, seconds
-
-
-def test_the_size_follows_the_objects_the_pictures_and_the_time(monkeypatch):
-    assert plan(monkeypatch, 100, 500, 300)[0] == (320, 320)
-    assert plan(monkeypatch, 100, 10, 300)[0] == (640, 640)
-    assert plan(monkeypatch, 100, 500, 300, picture=(1920, 1080))[0] == (416, 256)
-    assert plan(monkeypatch, 1000, 10, 300)[0] == (416, 416)
-    assert math.prod(plan(monkeypatch, 1000, 10, 90)[0]) < 416 * 416
-    assert plan(monkeypatch, 100, 10, 300, fixed_size=True)[0] == (416, 416)
-
-
-def test_the_default_time_grows_and_too_short_a_time_is_said(monkeypatch, caplog):
-    assert plan(monkeypatch, 500, 10, 300, grow=True)[1] == 300
-    assert plan(monkeypatch, 10_000, 10, 300, grow=True)[1] == pytest.approx(2400, abs=60)
-    assert not caplog.text
-    plan(monkeypatch, 10_000, 10, 60)
-    assert "--time 7m would do" in caplog.text
 
 
 @pytest.mark.parametrize("shape", [(8, 4, 3, 3), (36, 8, 1, 1)])

@@ -140,6 +140,8 @@ def test_a_fine_tune_on_an_automatic_split_resumes(small_cfg, shapes):
     tuned = lookonce.train(unsplit(40), start.model, epochs=1, progress=False)
     resumed = lookonce.train(unsplit(40), resume=True, epochs=2, progress=False)
     assert (resumed.folder, resumed.scores.images) == (tuned.folder, tuned.scores.images)
+    with pytest.raises(LookonceError, match="not those of the run"):
+        lookonce.train(unsplit(60), resume=True, epochs=3, progress=False)
 
 
 def test_two_runs_cannot_share_a_folder(train, few, small_cfg, at_step):

@@ -44,7 +44,7 @@ def test_a_run_by_epochs_validates_at_its_end_and_saves_between():
 
 @pytest.mark.parametrize(("pictures", "kept"), [(10, 0), (130, 12), (10_000, 5)])
 def test_time_is_kept_for_a_whole_split_unless_it_is_too_large(pictures, kept):
-    assert FinalScoring(pictures, 0, 0.05).seconds(10, 0.5, budget=100) == pytest.approx(kept)
+    assert FinalScoring(pictures, 0, 0.05).seconds(10, 0.5, budget=100) == pytest.approx([kept, 0])
 
 
 def test_a_slow_first_step_does_not_end_a_run():

@@ -18,7 +18,7 @@ from lookonce.models.hardware import choose_hardware
 from lookonce.team import ALONE
 from lookonce.training.distillation.features import FeatureLoss
 from lookonce.training.distillation.teacher import Teacher
-from lookonce.training.distillation.unlabelled import Still, find_unlabelled, without_unlabelled
+from lookonce.training.distillation.unlabelled import VideoFrame, find_unlabelled, without_unlabelled
 from tests.doubles import write_video
 from tests.samples import picture, write
 
@@ -54,7 +54,7 @@ def test_unlabelled_files_leave_out_labelled_and_broken_ones(shapes, caplog):
     write("more/broken.jpg", "x"), write("more/broken.mp4", "x"), write_video(Path("more/clip.mp4"), frames=28)
     shutil.copy(samples[0].image, "more/renamed.jpg"), shutil.copy(shapes / "images/train/0000.jpg", "more/new.jpg")
     photo, *frames = find_unlabelled(Path("more"), samples)
-    assert (photo.image.name, frames) == ("new.jpg", [Still(Path("more/clip.mp4"), n) for n in (0, 12, 24)])
+    assert (photo.image.name, frames) == ("new.jpg", [VideoFrame(Path("more/clip.mp4"), n) for n in (0, 12, 24)])
     assert caplog.text.count("broken") == 2
 
 

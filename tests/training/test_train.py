@@ -103,7 +103,7 @@ def test_a_caller_follows_a_run_cancels_it_and_resumes_it(train):
     assert [status.step for status in seen if status.phase == "training"] == list(range(1, 22))
     run, validated = train(out="run", resume=True), next(status for status in seen if status.scores)
     assert run.steps == 60
-    assert history(run)[0] == validated.history_row()
+    assert history(run)[0] == pytest.approx(validated.history_row(), abs=1e-5)
 
 
 def test_training_leaves_the_process_as_it_found_it(train):

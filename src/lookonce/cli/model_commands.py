@@ -21,11 +21,16 @@ def demo(time: Annotated[str, Option(help="How long to train.")] = "90s", out: o
 @options.with_model_options
 def train(
     data: options.Data,
-    model: Annotated[str | None, Option(help=options.MODEL_HELP, show_default="base")] = None,
-    time: Annotated[
-        str | None, Option(help="Limit for the whole command: 90s, 5m, 1h.", show_default="5m, or more for large data")
+    model: Annotated[
+        str | None, Option(help=options.MODEL_HELP, show_default="base, or nano for small objects")
     ] = None,
-    epochs: Annotated[int | None, Option(help="Passes over the data.", show_default="as many as fit the time")] = None,
+    time: Annotated[
+        str | None,
+        Option(help="Limit for the whole command: 90s, 5m, 1h.", show_default="5m to 10m, or more for large data"),
+    ] = None,
+    epochs: Annotated[
+        int | None, Option(help="Draws of each training picture.", show_default="as many as fit the time")
+    ] = None,
     seed: Annotated[int | None, Option(help="For weights, data order and augmentation.", show_default="0")] = None,
     out: options.Out = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out, or with the latest one.")] = False,

@@ -1,7 +1,7 @@
 """Random changes to a training picture that leave its labels true."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -28,6 +28,14 @@ class Augmentation:
     mosaic: float = 0.0  # the chance of four pictures in one
     padding: int = 128  # the grey of what a change uncovers; a model's own is `ModelSpec.padding`
 
+    def random_gain(self, rng: np.random.Generator) -> np.ndarray:
+        """The zoom of x and y. A negative one mirrors."""
+        gain = _factor(self.zoom, rng) * _factor(self.aspect, rng) ** np.array([0.5, -0.5])
+        return gain * (-1 if rng.random() < self.flip else 1, 1)
+
+
+NO_AUGMENTATION = Augmentation(flip=0, zoom=1, aspect=1, shift=0, hue=0, saturation=1, exposure=1)
+
 
 class Warp(NamedTuple):
     """Takes a point to point · gain + offset, in a picture of `size`."""
@@ -35,18 +43,6 @@ class Warp(NamedTuple):
     gain: np.ndarray
     offset: np.ndarray
     size: Size
-
-    @classmethod
-    def random(cls, size: Size, limits: Augmentation, rng: np.random.Generator) -> Self:
-        gain = _factor(limits.zoom, rng) * _factor(limits.aspect, rng) ** np.array([0.5, -0.5])
-        if rng.random() < limits.flip:
-            gain[0] *= -1
-        return cls(gain, np.array(size) * (0.5 - gain / 2 + rng.uniform(-limits.shift, limits.shift, 2)), size)
-
-
-def augment(pixels: Pixels, objects: Objects, limits: Augmentation, rng: np.random.Generator) -> tuple[Pixels, Objects]:
-    """Takes and returns a picture at the model's size, with boxes in its pixels."""
-    return warped(pixels, objects, Warp.random((pixels.shape[1], pixels.shape[0]), limits, rng), limits, rng)
 
 
 def warped(
@@ -56,10 +52,11 @@ def warped(
     gain, offset, size = warp
     # OpenCV maps pixel centres, which lie half a pixel inside the edges that boxes are measured from.
     matrix = np.column_stack([np.diag(gain), offset + gain / 2 - 0.5])
-    changed = cv2.warpAffine(_recolour(pixels, limits, rng), matrix, size, borderValue=(limits.padding,) * 3)
+    changed = np.asarray(cv2.warpAffine(pixels, matrix, size, borderValue=(limits.padding,) * 3), np.uint8)
+    changed = _recolour(changed.reshape(*size[::-1], -1), limits, rng)
 
     moved = np.sort(objects.boxes.reshape(-1, 2, 2) * gain + offset, axis=1).reshape(-1, 4).astype(np.float32)
-    return np.asarray(changed, np.uint8).reshape(*size[::-1], -1), cropped(objects.moved(moved), size)
+    return changed.reshape(*size[::-1], -1), cropped(objects.moved(moved), size)
 
 
 def cropped(objects: Objects, size: Size) -> Objects:

@@ -17,6 +17,7 @@ from lookonce.data.dataset import Objects, Sample
 from lookonce.images import Pixels
 
 _PICTURES_A_CLASS, _MAX_PICTURES, _OBJECTS_A_PICTURE = 24, 200, 3
+_LEAST_A_CLASS = 8  # pictures that are examined, however many classes there are
 _MIN_PICTURES = 5
 _SIDE, _CELLS, _ANGLES = 32, 4, 8  # of the histograms of gradients that describe an object
 _MIN_PIXELS = 6  # a smaller object shows no shape
@@ -32,7 +33,7 @@ def pictures_to_examine(samples: list[Sample]) -> list[Sample]:
             by_class[class_id].append(samples[index])
     rarest_first = sorted(by_class.values(), key=len)
     in_turn = (each[turn] for turn in range(_PICTURES_A_CLASS) for each in rarest_first if turn < len(each))
-    return list(dict.fromkeys(in_turn))[:_MAX_PICTURES]
+    return list(dict.fromkeys(in_turn))[: max(_MAX_PICTURES, _LEAST_A_CLASS * len(by_class))]
 
 
 def directed_classes(pictures: Iterable[tuple[Pixels, Objects]], classes: tuple[str, ...]) -> list[str]:

@@ -20,7 +20,7 @@ from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.selection import Selector
 from lookonce.inference.sources import Frame, Sources, frames_of
 from lookonce.inference.tiles import TileRunner
-from lookonce.resize import Fitted, fit, trim
+from lookonce.resize import Resized, fit, trim
 from lookonce.spec import ModelSpec
 from lookonce.team import ALONE, Team
 
@@ -28,7 +28,7 @@ _WORKERS = min(CORES, 2 * MAX_SIDE_BY_SIDE) + 1  # while some run the network, t
 _MANY = 8  # pictures that repay setting the engine up for several at once
 _LARGE_PIXELS = 20_000_000  # larger pictures are tiled one at a time, which bounds the memory
 
-_Input = ImageLike | Fitted | FileError
+_Input = ImageLike | Resized | FileError
 
 
 class _Job(NamedTuple):
@@ -60,7 +60,7 @@ class Detector:
     def __call__(self, image: ImageLike, conf: float | None = None) -> Detections:
         """Everything that scores above `conf` in a path, a PIL image or an RGB array. It defaults to the model's."""
         conf = self.spec.threshold if conf is None else conf
-        return Frame.of(image).label(self.detect_fitted([fit(image, self.spec)], conf)[0], keep_image=True)
+        return Frame.of(image).label(self.detect_resized([fit(image, self.spec)], conf)[0], keep_image=True)
 
     def stream(
         self,
@@ -103,15 +103,15 @@ class Detector:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def detect_fitted(self, batch: Sequence[Fitted], conf: float, busy: bool = False) -> list[Detections]:
+    def detect_resized(self, batch: Sequence[Resized], conf: float, busy: bool = False) -> list[Detections]:
         """The same for pictures that `fit` has prepared."""
         if self._tiles:
             return self._tiles.detect(batch, conf, busy)
         if self.spec.trims and self.engine.any_size:
-            batch = [trim(fitted, self.spec.stride) for fitted in batch]
+            batch = [trim(resized, self.spec.stride) for resized in batch]
         found: dict[int, Detections] = {}
-        for shape in {fitted.pixels.shape for fitted in batch}:
-            alike = [index for index, fitted in enumerate(batch) if fitted.pixels.shape == shape]
+        for shape in {resized.pixels.shape for resized in batch}:
+            alike = [index for index, resized in enumerate(batch) if resized.pixels.shape == shape]
             pixels = np.stack([batch[index].pixels for index in alike])
             for index, each in zip(alike, self.engine.candidates(pixels, self._select.floor(conf), busy), strict=True):
                 found[index] = self._select(each, batch[index].placement, pixels[0].size, conf)
@@ -137,13 +137,13 @@ class Detector:
 
     def _detect(self, inputs: list[_Input], conf: float, busy: bool) -> list[Detections | FileError]:
         with self._one_large_picture if self._tiles and any(map(_is_large_file, inputs)) else nullcontext():
-            ready = [self._fitted(each) for each in inputs]
-            found = iter(self.detect_fitted([each for each in ready if isinstance(each, Fitted)], conf, busy))
+            ready = [self._resized(each) for each in inputs]
+            found = iter(self.detect_resized([each for each in ready if isinstance(each, Resized)], conf, busy))
             return [each if isinstance(each, FileError) else next(found) for each in ready]
 
-    def _fitted(self, image: _Input) -> Fitted | FileError:
+    def _resized(self, image: _Input) -> Resized | FileError:
         try:
-            return image if isinstance(image, Fitted | FileError) else fit(image, self.spec)
+            return image if isinstance(image, Resized | FileError) else fit(image, self.spec)
         except FileError as error:
             return error
 

@@ -12,7 +12,7 @@ from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.nms import MIN_VOTER_SCORE
 from lookonce.inference.seams import TileResult, join_tiles
 from lookonce.inference.selection import Selector
-from lookonce.resize import Fitted, cut_tile, fit_level
+from lookonce.resize import Resized, cut_tile, fit_level
 from lookonce.spec import ModelSpec
 from lookonce.tiling import Tile, Tiling
 
@@ -22,7 +22,7 @@ _MIN_BATCH = 8  # tiles in a call, for an engine that gives all cores to each ca
 
 class _Job(NamedTuple):
     level: int
-    fitted: Fitted  # the whole level
+    resized: Resized  # the whole level
     tile: Tile
 
 
@@ -32,8 +32,8 @@ class TileRunner:
         # All callers share these threads, so the tiles in memory are few however many pictures are waiting.
         self._pool = ThreadPoolExecutor(_THREADS)
 
-    def detect(self, batch: Sequence[Fitted], conf: float, busy: bool) -> list[Detections]:
-        pictures = [self._jobs(fitted) for fitted in batch]
+    def detect(self, batch: Sequence[Resized], conf: float, busy: bool) -> list[Detections]:
+        pictures = [self._jobs(resized) for resized in batch]
         jobs = list(chain.from_iterable(pictures))
         threaded = self._engine.side_by_side and len(jobs) > 1
         size = self._engine.batch if self._engine.side_by_side else max(self._engine.batch, _MIN_BATCH)
@@ -47,23 +47,23 @@ class TileRunner:
         found = (join_tiles(list(islice(results, len(tiles))), self._spec.nms) for tiles in pictures)
         return [each[each.scores > conf] for each in found]
 
-    def _jobs(self, finest: Fitted) -> list[_Job]:
+    def _jobs(self, finest: Resized) -> list[_Job]:
         jobs = []
         for index, level in enumerate(self._tiling.levels(finest.placement.source, self._spec.size)):
-            fitted = fit_level(finest, level, self._spec)
-            jobs += [_Job(index, fitted, tile) for tile in level.tiles]
+            resized = fit_level(finest, level, self._spec)
+            jobs += [_Job(index, resized, tile) for tile in level.tiles]
         return jobs
 
     def _run(self, jobs: list[_Job], floor: float, busy: bool) -> list[TileResult]:
         """NMS, voting and the cap on candidates apply to each tile, so their cost grows only as the tiles do."""
         size = self._spec.size
-        pixels = np.stack([cut_tile(job.fitted, job.tile, size) for job in jobs])
+        pixels = np.stack([cut_tile(job.resized, job.tile, size) for job in jobs])
         results = []
-        for (level, fitted, tile), candidates in zip(jobs, self._engine.candidates(pixels, floor, busy), strict=True):
-            window, neighbours = fitted.placement.to_source(np.array(tile, np.float32))
+        for (level, resized, tile), candidates in zip(jobs, self._engine.candidates(pixels, floor, busy), strict=True):
+            window, neighbours = resized.placement.to_source(np.array(tile, np.float32))
             zoom = np.divide(size * 2, np.tile(np.subtract(tile.window[2:], tile.window[:2]), 2), dtype=np.float32)
             in_level = candidates.boxes / zoom + np.array(tile.window[:2] * 2, np.float32)
-            found = self._select(candidates._replace(boxes=in_level), fitted.placement, pixels[0].size, floor)
+            found = self._select(candidates._replace(boxes=in_level), resized.placement, pixels[0].size, floor)
             pixel = float(window[2] - window[0]) / size[0]
             results.append(TileResult(found, level, window, neighbours, pixel, self._tiling.overlap * pixel))
         return results

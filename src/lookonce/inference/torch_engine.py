@@ -65,6 +65,6 @@ class TorchEngine(Engine):
         return f"PyTorch, {self._hardware}"
 
     def _predict(self, pixels: Pixels) -> tuple[Tensor, Tensor]:
-        arrays = [pixels] if self._features is None else [pixels, np.stack(list(map(self._features, pixels)))]
+        arrays = [pixels] if self._features is None else [pixels, self._features(pixels)]
         with torch.inference_mode(), self._hardware.autocast():
             return self._predictor(*(self._hardware.send(torch.tensor(array)) for array in arrays))

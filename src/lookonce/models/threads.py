@@ -5,10 +5,10 @@ busy one, the spinning thread holds the core that the thread it waits for needs,
 
 GNU OpenMP, which PyTorch uses on Linux, reads its settings once, when it is loaded. But it is documented to stop
 spinning whenever it has more threads than processors (see GOMP_SPINCOUNT in its manual). So while the machine is busy,
-spare teams of threads are kept asleep. The working team keeps its size, and so its results.
+a spare team of threads is kept asleep. The working team keeps its size, and so its results.
 """
 
-import math
+import ctypes
 import os
 import sys
 import threading
@@ -60,7 +60,6 @@ def sharing_the_processor() -> Iterator[None]:
 
 def _watch(threads: int, stop: threading.Event) -> None:
     processors = allowed_processors()
-    spare_teams = max(1, math.ceil((len(processors) - threads + 1) / (threads - 1)))  # enough to outnumber them
     calm_looks, before = _CALM_LOOKS, _others_seconds(processors)
     with ExitStack() as sleeping:
         while not stop.wait(_LOOK_SECONDS):
@@ -68,7 +67,7 @@ def _watch(threads: int, stop: threading.Event) -> None:
             load, before = (now[0] - before[0]) / (now[1] - before[1]), now
             if load > len(processors) - threads + _TOLERATED_LOAD:
                 if calm_looks >= _CALM_LOOKS:
-                    sleeping.enter_context(_sleeping_teams(spare_teams))
+                    sleeping.enter_context(_sleeping_team(max(2, len(processors) - threads + 2)))
                 calm_looks = 0
             else:
                 calm_looks += 1
@@ -85,20 +84,18 @@ def _others_seconds(processors: set[int]) -> tuple[float, float]:
 
 
 @contextmanager
-def _sleeping_teams(count: int) -> Iterator[None]:
-    """A thread that has run a parallel operation keeps its OpenMP team until it ends."""
-    done = threading.Event()
+def _sleeping_team(size: int) -> Iterator[None]:
+    """A thread that has run a parallel region keeps its OpenMP team until it ends."""
 
     def sleep() -> None:
-        torch.ones(1 << 17)
+        library = ctypes.CDLL(torch._C.__file__)  # it leads to the OpenMP that PyTorch has loaded
+        library.GOMP_parallel(library.getpid, None, size, 0)  # any harmless function does as the region
         done.wait()
 
-    sleepers = [threading.Thread(target=sleep, daemon=True) for _ in range(count)]
-    for sleeper in sleepers:
-        sleeper.start()
+    done, sleeper = threading.Event(), threading.Thread(target=sleep, daemon=True)
+    sleeper.start()
     try:
         yield
     finally:
         done.set()
-        for sleeper in sleepers:
-            sleeper.join()
+        sleeper.join()

@@ -19,13 +19,13 @@ def engine_graph(checkpoint: Checkpoint) -> bytes:
     spec = checkpoint.spec
     example = torch.zeros(1, spec.size[1], spec.size[0], spec.channels, dtype=torch.uint8)
     free = {"pixels": {1: "height", 2: "width"}, "boxes": {1: "rows"}, "scores": {1: "rows"}} if spec.trims else {}
-    return _trace(Predictor(Model.from_checkpoint(checkpoint)), example, ["pixels", "boxes", "scores"], free)
+    return trace(Predictor(Model.from_checkpoint(checkpoint)), example, ["pixels", "boxes", "scores"], free)
 
 
 def export_graph(checkpoint: Checkpoint, batch: int) -> bytes:
     """The same in the layout that other programs read."""
     example = torch.zeros(batch, *checkpoint.spec.shapes[0])
-    return _trace(_UsualLayout(Model.from_checkpoint(checkpoint)), example, ["images", "output0"], {})
+    return trace(_UsualLayout(Model.from_checkpoint(checkpoint)), example, ["images", "output0"], {})
 
 
 class _UsualLayout(nn.Module):
@@ -41,7 +41,7 @@ class _UsualLayout(nn.Module):
         return torch.cat([(first + last) / 2, last - first, scores], 2).transpose(1, 2)
 
 
-def _trace(module: nn.Module, example: Tensor, names: list[str], free: dict[str, dict[int, str]]) -> bytes:
+def trace(module: nn.Module, example: Tensor, names: list[str], free: dict[str, dict[int, str]]) -> bytes:
     file = io.BytesIO()
     # The tracing exporter starts seconds sooner than the default one, and a user's first prediction waits for it.
     with _ONE_AT_A_TIME, torch.no_grad(), warnings.catch_warnings(action="ignore"):

@@ -1,11 +1,11 @@
-"""From samples to batches. Each picture is decoded once, as far as memory allows."""
+"""From samples to batches."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from functools import lru_cache
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -14,21 +14,18 @@ import torch
 from torch import Tensor
 
 from lookonce.boxes import Ints
-from lookonce.data.augment import Augmentation
+from lookonce.data.augment import NO_AUGMENTATION, Augmentation
 from lookonce.data.dataset import Sample
-from lookonce.data.mosaic import Example, TeacherFeatures, example
-from lookonce.errors import FileError, LookonceError
+from lookonce.data.windows import Example, TeacherFeatures, Windows
+from lookonce.errors import LookonceError
 from lookonce.models.hardware import Hardware
 from lookonce.models.heads import Labels
 from lookonce.models.model import Model
-from lookonce.resize import Fitted, fit
-from lookonce.spec import ModelSpec
 from lookonce.team import ALONE, Team
 from lookonce.training.distillation.features import NO_FEATURES
 from lookonce.training.distillation.teacher import Teacher
 from lookonce.training.feature_cache.cache import FeatureCache
-
-log = logging.getLogger(__name__)
+from lookonce.training.store import PictureStore
 
 _MEMORY_SHARE = 0.25  # of what is free when training starts
 
@@ -38,30 +35,6 @@ class Batch(NamedTuple):
     labels: Labels
     features: Tensor | None = None  # a frozen backbone's output for those pixels
     teacher_features: Tensor | None = None  # int8 [B, rows, columns, channels]
-
-
-class PictureStore:
-    """Pictures at the model's size. Those that do not fit in `budget` bytes are decoded at each use."""
-
-    def __init__(self, spec: ModelSpec, budget: float) -> None:
-        self.spec = spec
-        self._capacity = budget // spec.shapes[0].values
-        self._kept: dict[Sample, Fitted] = {}
-        self.unreadable: set[Sample] = set()
-
-    def get(self, sample: Sample) -> Fitted | None:
-        """None for a picture that cannot be decoded, which is reported once."""
-        if sample in self._kept or sample in self.unreadable:
-            return self._kept.get(sample)
-        try:
-            fitted = fit(sample.image, self.spec)
-        except FileError as error:
-            log.warning("%s; left out", error)
-            self.unreadable.add(sample)
-            return None
-        if len(self._kept) < self._capacity:
-            self._kept[sample] = fitted
-        return fitted
 
 
 class Loader(ABC):
@@ -83,7 +56,8 @@ class Loader(ABC):
         teacher: Teacher | None = None,
     ) -> None:
         self.augmentation, self._samples, self._hardware = augmentation, samples, hardware
-        self._team, self._teacher = team, teacher
+        self.window, self._team, self._teacher = model.spec.size, team, teacher
+        self._teacher_features: dict[Sample, TeacherFeatures] = {}
         self._allocate(model, memory)
 
     @abstractmethod
@@ -103,27 +77,55 @@ class Loader(ABC):
     def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
         """Endless full batches. Each depends only on the seed and on how many pictures the team has `drawn` so far."""
 
+    def _example(self, first: Example, augmentation: Augmentation | None, rng: np.random.Generator) -> Example:
+        """A window on that picture. The other pieces of a mosaic are of random pictures."""
+        spec, (class_weights, picture_weights) = self.store.spec, self._weights
+        crops = spec.tiling is not None or self.window != spec.size
+
+        def draw(piece: int) -> Example:
+            if piece == 0:
+                return first
+            return self._picture(self._samples[np.searchsorted(picture_weights, rng.random())]) or first
+
+        augmentation = replace(augmentation or NO_AUGMENTATION, padding=spec.padding)
+        return Windows(self.window, augmentation, crops, class_weights).example(draw, rng)
+
+    def _picture(self, sample: Sample) -> Example | None:
+        missing = NO_FEATURES if self._teacher and self._teacher.feature_loss else None
+        picture = self.store.example(sample)
+        return picture and picture._replace(features=self._teacher_features.get(sample, missing))
+
+    @cached_property
+    def _weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rare classes are drawn more often: each class's weight, and the running total of the pictures' chances."""
+        found = [sample.objects.class_ids for sample in self._samples]
+        classes = len(self.store.spec.classes)
+        boxes, pictures = (
+            np.bincount(np.concatenate(ids), minlength=classes) for ids in (found, list(map(np.unique, found)))
+        )
+        totals = np.cumsum([(pictures[ids].min() if len(ids) else len(found)) ** -0.5 for ids in found])
+        return np.maximum(boxes, 1) ** -0.5, totals / totals[-1]
+
 
 class Pictures(Loader):
     """Pictures that are augmented afresh at each draw. One shuffled epoch runs into the next."""
 
     def _allocate(self, model: Model, memory: float) -> None:
         self.store = PictureStore(model.spec, _MEMORY_SHARE * memory)
-        self._teacher_features: dict[Sample, TeacherFeatures] = {}
         self._ahead = 0 if self._hardware.device.type == "cpu" else torch.get_num_threads()  # batches
 
     def prepare(
         self, val: list[Sample], seconds: float, epochs: int | None, views: int | None, report: Callable[[float], None]
     ) -> list[Sample]:
         if self._teacher is not None:
-            lessons = self._teacher.teach(self._samples, seconds, views, self._team, report)
-            pseudo_labelled, self._teacher_features, self.views = lessons
+            outputs = self._teacher.teach(self._samples, seconds, views, self._team, report)
+            pseudo_labelled, self._teacher_features, self.views = outputs
             self._samples = self._samples + pseudo_labelled
         return val
 
     def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
         def batch(first: int, each: Callable[..., Iterator[Example]] = map) -> Batch:
-            pixels, objects, maps = zip(*each(self._example, range(first, first + size), [seed] * size), strict=True)
+            pixels, objects, maps, _ = zip(*each(self._drawn, range(first, first + size), [seed] * size), strict=True)
             features = None if maps[0] is None else torch.from_numpy(np.stack(maps))
             return Batch(torch.from_numpy(np.stack(pixels)), Labels.of(objects), teacher_features=features)
 
@@ -135,21 +137,10 @@ class Pictures(Loader):
                 waiting.append(pool.submit(batch, first))
             yield waiting.popleft().result() if waiting else batch(first, pool.map)
 
-    def _example(self, draw: int, seed: int) -> Example:
-        rng = np.random.default_rng([seed, 1, draw])
-
-        def for_tile(tile: int) -> Example:
-            return self._picture(draw + int(rng.integers(len(self._samples))) if tile else draw, seed)
-
-        return example(for_tile, self.augmentation, rng)
-
-    def _picture(self, draw: int, seed: int) -> Example:
+    def _drawn(self, draw: int, seed: int) -> Example:
         for later in range(2 * len(self._samples)):  # a picture that cannot be decoded gives way to the next
-            sample = self._samples[shuffled_index(draw + later, len(self._samples), seed)]
-            if (fitted := self.store.get(sample)) is not None:
-                missing = NO_FEATURES if self._teacher and self._teacher.feature_loss else None
-                features = self._teacher_features.get(sample, missing)
-                return Example(fitted.pixels, sample.objects_for(self.store.spec), features)
+            if picture := self._picture(self._samples[shuffled_index(draw + later, len(self._samples), seed)]):
+                return self._example(picture, self.augmentation, np.random.default_rng([seed, 1, draw]))
         raise LookonceError("none of the training pictures can be decoded")
 
 

@@ -25,7 +25,7 @@ def run_loop(
     monitor: Monitor,
 ) -> Progress:
     """Ctrl-C and cancelling let the step in hand finish, and save before they are raised."""
-    _, recipe, _, learner, _, progress, clock, team = setup
+    recipe, learner, progress, clock, team = setup.recipe, setup.learner, setup.progress, setup.clock, setup.team
     report_every = 1 if learner.hardware.device.type == "cpu" else _GPU_STEPS_A_REPORT
     losses: dict[str, float] = {}
     with deferring_interrupt() as interrupted:

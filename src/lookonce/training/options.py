@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from lookonce.catalogue import DEFAULT_MODEL, ModelChoice
+from lookonce.catalogue import ModelChoice
 from lookonce.errors import LookonceError
 from lookonce.files import PathLike
 from lookonce.settings import parse_seconds, parse_size
@@ -47,7 +47,7 @@ class Options(ModelChoice):
 def combine(stored: Options | None, given: Options) -> Options:
     """The options that are `given`, over those of the run to resume or else over the defaults."""
     if stored is None:
-        return replace(Options(DEFAULT_MODEL, seed=0, augment=True, include_unlabelled=False), **given.given)
+        return replace(Options("", seed=0, augment=True, include_unlabelled=False), **given.given)
     for name, value in given.given.items():
         before = getattr(stored, name)
         same_file = name in _FILES and before and Path(before).resolve() == Path(value).resolve()

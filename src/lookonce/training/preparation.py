@@ -2,33 +2,32 @@
 
 import hashlib
 import logging
-import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
 
 from lookonce import settings as parsing
-from lookonce.catalogue import open_model, summary
+from lookonce.boxes import Size
+from lookonce.catalogue import DEFAULT_MODEL, open_model, summary
 from lookonce.checkpoint import Checkpoint
 from lookonce.data.copies import fingerprints
 from lookonce.data.dataset import Dataset, Sample
 from lookonce.data.findings import warn_of_findings
 from lookonce.data.reading import load_dataset
-from lookonce.data.splits import final_test_samples, training_and_validation
+from lookonce.data.splits import final_test_samples, training_and_validation, training_samples
 from lookonce.errors import LookonceError
 from lookonce.files import PathLike
 from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
 from lookonce.spec import ModelSpec
 from lookonce.team import Team
+from lookonce.training import plan
 from lookonce.training.distillation.teacher import Teacher, open_teacher
-from lookonce.training.distillation.unlabelled import Still, find_unlabelled, without_unlabelled
-from lookonce.training.feature_cache.plan import plan
+from lookonce.training.distillation.unlabelled import VideoFrame, find_unlabelled, without_unlabelled
 from lookonce.training.learner import Learner
 from lookonce.training.options import Options
 from lookonce.training.recipe import RECIPES, Recipe
@@ -39,16 +38,13 @@ from lookonce.training.validation import shuffled
 
 log = logging.getLogger(__name__)
 
-_DEFAULT_SECONDS = 300.0
-_USUAL_BATCH, _MAX_BATCH, _STEPS_AN_EPOCH = 8, 64, 32
-
 
 class Splits(NamedTuple):
     dataset: Dataset
     train: list[Sample]
     val: list[Sample]
     test: list[Sample]
-    unlabelled: list[Sample | Still]
+    unlabelled: list[Sample | VideoFrame]
 
 
 class Setup(NamedTuple):
@@ -57,6 +53,7 @@ class Setup(NamedTuple):
     options: Options
     recipe: Recipe
     splits: Splits
+    window: Size  # of a training example
     learner: Learner
     teacher: Teacher | None
     progress: Progress
@@ -75,19 +72,25 @@ def prepare(
 ) -> Setup:
     """`started` is the `time.monotonic()` of the command's start. With `new_time`, the budget counts from there."""
     zero = started - (saved.progress.position.seconds if saved else 0)
+    dataset = load_dataset(data, include_unlabelled=bool(options.include_unlabelled))
+    offered = training_samples(dataset, options.train_split)
+    if not options.model:
+        presumes_base = options.weights or options.size or options.teacher
+        name = DEFAULT_MODEL if presumes_base else plan.choose_model(offered)
+        options = replace(options, model=name)
     source = saved.average if saved else open_model(options, for_training=True)
     if source.spec.family not in RECIPES:
         raise LookonceError(f"there is no recipe to train models of the {source.spec.family} family")
     recipe = parsing.convert(vars(RECIPES[source.spec.family]) | options.given, Recipe)
     teacher_source = open_teacher(options, source.spec)
-    splits = _read_splits(data, options, source.spec, resuming=saved is not None)
+    splits = _split(dataset, options, source.spec, resuming=saved is not None)
     recipe = replace(recipe, pictures=len(splits.train) + len(splits.unlabelled))
     digest = hashlib.sha256(repr((fingerprints(splits.train), splits.dataset.classes)).encode()).hexdigest()
     if saved is None:
-        spec, budget = team.broadcast(_plan(source, splits, options, recipe, hardware, team))
+        spec, budget = team.broadcast(_plan(source, splits, options, hardware, team))
         torch.default_generator.manual_seed(recipe.seed)
-        model, progress = starting_model(source, spec), Progress(pictures=digest, budget=budget)
-    elif digest == saved.progress.pictures:
+        model, progress = starting_model(source, spec), Progress(pictures=digest, offered=len(offered), budget=budget)
+    elif digest == saved.progress.pictures and saved.progress.offered in (None, len(offered)):
         progress = team.broadcast(_resumed(saved.progress, options, recipe, new_time, time.monotonic() - zero))
         model = Model.from_checkpoint(source)
     else:
@@ -96,35 +99,27 @@ def prepare(
             "to train on from its weights, give its folder as --model"
         )
     spec, own_pictures = model.spec, len(splits.train) // team.size
-    batch = recipe.batch or progress.batch or batch_size(spec, own_pictures, hardware)
+    window = plan.window_size(spec, splits.train) if recipe.max_side and recipe.loader == "pictures" else spec.size
+    batch = recipe.batch or progress.batch or plan.batch_size(replace(spec, size=window), own_pictures, hardware)
     progress = replace(progress, batch=(batch := team.broadcast(min(batch, max(2, own_pictures)))))
     _check_batch_norm(spec, batch)
-    log.info("%s; %s, batches of %d", summary(spec), hardware, batch * team.size)
+    log.info("%s; %s, batches of %d", summary(spec, splits.train[0].size), hardware, batch * team.size)
     log.info("%d pictures to train on and %d to score.", len(splits.train), len(splits.val))
-    if lost := describe_lost_labels(splits.train, spec):
+    if window != spec.size:
+        log.info("It trains on windows of %d×%d, most of them around an object.", *window)
+    if spec.tiling is None and (lost := describe_lost_labels(splits.train, spec)):
         log.info("%s", lost)
-    warn_of_findings(splits.dataset, spec.size)
+    warn_of_findings(splits.dataset, (spec.tiling.sides[0],) * 2 if spec.tiling and spec.tiling.sides else spec.size)
 
     loss = model.head.loss_settings(options.settings, also_known=options.network_settings)
     teacher = Teacher(teacher_source, spec, splits.unlabelled, hardware) if teacher_source else None
     learner = Learner(model, loss, recipe, hardware, team, teacher.feature_loss if teacher else None)
     if saved is not None:
         learner.restore(saved.learner)
-    return Setup(options, recipe, splits, learner, teacher, progress, lambda: time.monotonic() - zero, team)
+    return Setup(options, recipe, splits, window, learner, teacher, progress, lambda: time.monotonic() - zero, team)
 
 
-def batch_size(spec: ModelSpec, pictures: int, hardware: Hardware) -> int:
-    """On a GPU, the largest batch that fits in memory and still gives 32 steps an epoch. A CPU is no faster past 8."""
-    if not hardware.is_cuda:
-        return _USUAL_BATCH
-    # Weights are held with their gradient, EMA and two moments. A layer keeps up to four maps for its gradient.
-    room = 0.7 * torch.cuda.mem_get_info(hardware.device)[0] - 6 * 4 * spec.stored_values
-    fits = room // (4 * hardware.dtype.itemsize * spec.activations)
-    return 2 ** int(math.log2(np.clip(min(fits, max(_USUAL_BATCH, pictures // _STEPS_AN_EPOCH)), 2, _MAX_BATCH)))
-
-
-def _read_splits(data: Dataset | PathLike, options: Options, start: ModelSpec, resuming: bool) -> Splits:
-    dataset = load_dataset(data, include_unlabelled=bool(options.include_unlabelled))
+def _split(dataset: Dataset, options: Options, start: ModelSpec, resuming: bool) -> Splits:
     dataset = without_unlabelled(dataset, Path(options.unlabelled)) if options.unlabelled else dataset
     seen = start.trained_on or ()
     train, val = training_and_validation(dataset, options.train_split, options.val_split, seen, resuming=resuming)
@@ -137,15 +132,16 @@ def _read_splits(data: Dataset | PathLike, options: Options, start: ModelSpec, r
 
 
 def _plan(
-    source: Checkpoint, splits: Splits, options: Options, recipe: Recipe, hardware: Hardware, team: Team
+    source: Checkpoint, splits: Splits, options: Options, hardware: Hardware, team: Team
 ) -> tuple[ModelSpec, float | None]:
     """The spec of a new run's model, and its time budget."""
     classes = named(splits.dataset.classes, source.spec.classes) if options.names else splits.dataset.classes
     spec = starting_spec(source, classes, splits.train)
-    seconds = float(options.time) if options.time else None if options.epochs else _DEFAULT_SECONDS
-    if recipe.loader == "cached features":
-        own, fixed = splits.train[:: team.size], options.size is not None or not options.is_built_in
-        spec, seconds = plan(spec, own, hardware, seconds, fixed_size=fixed, grow=options.time is None)
+    seconds = float(options.time) if options.time else None if options.epochs else plan.default_seconds(splits.train)
+    spec = plan.with_chosen_input(spec, options, splits.train)
+    if spec.cached_layer is not None and seconds:
+        own, shrink = team.share(splits.train) or splits.train, options.is_built_in and options.size is None
+        spec, seconds = plan.fit_to_time(spec, own, hardware, seconds, shrink=shrink, grow=options.time is None)
     trained_on = tuple(sorted({*(spec.trained_on or ()), *fingerprints(splits.train)}))
     return replace(spec, trained_on=trained_on, category_ids=splits.dataset.category_ids, conf=None), seconds
 

@@ -21,6 +21,10 @@ class Recipe:
     lr: Annotated[float, Meta(gt=0, le=10)] | None = None  # None is the optimiser's default
     backbone_lr: float = 1.0  # as a share of `lr`, for the layers of a pretrained backbone
     ema_share: float = 0.05  # the EMA of the weights covers about this last share of the steps so far
+    # A family with a `max_side` takes its scale from the objects, and trains on windows where that is cheaper. It runs
+    # in one pass up to the area of a square of that side, and beyond that in square tiles of `tile` pixels.
+    max_side: int = 0
+    tile: int = 0
     epochs: Annotated[int, Meta(ge=1)] | None = None
     batch: Annotated[int, Meta(ge=1, le=4096)] | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
@@ -34,7 +38,19 @@ class Recipe:
 RECIPES = {
     "yolo": Recipe(),
     # A head on cached features sees few different views, and a longer EMA keeps it from overfitting them.
-    "base": Recipe("cached features", optimizer="muon", ema_share=0.2),
-    # A network this quick sees each picture many times, so its augmentation is stronger.
-    "nano": Recipe("pictures", Augmentation(zoom=1.5, aspect=1.3, mosaic=0.5), "muon", backbone_lr=0.06),
+    "base": Recipe(
+        loader="cached features",
+        augmentation=Augmentation(zoom=1.6, aspect=1.4, shift=0.15, mosaic=0.5),
+        optimizer="muon",
+        ema_share=0.2,
+        max_side=720,
+        tile=320,
+    ),
+    "nano": Recipe(
+        augmentation=Augmentation(zoom=1.5, aspect=1.3, mosaic=0.5),
+        optimizer="muon",
+        backbone_lr=0.06,
+        max_side=2048,
+        tile=512,
+    ),
 }

@@ -54,6 +54,7 @@ class Progress:
 
     position: Position = field(default_factory=Position)
     pictures: str = ""  # a digest of the training pictures, in order
+    offered: int | None = None  # pictures in the training split, before any were held out
     budget: float | None = None  # in the run's seconds
     batch: int | None = None
     views: int | None = None  # that a frozen backbone or a teacher has run on, in all processes
@@ -165,7 +166,7 @@ class RunFolder:
             with replacing(self.path / HISTORY_FILE) as draft, draft.open("w", newline="") as file:
                 writer = csv.DictWriter(file, dict.fromkeys(name for row in rows for name in row))
                 writer.writeheader()
-                writer.writerows(rows)
+                writer.writerows({name: round(value, 5) for name, value in row.items()} for row in rows)
         except PermissionError:  # a spreadsheet on Windows locks the file that it shows
             log.warning("%s is open in another program, and is not updated until that closes it.", HISTORY_FILE)
 

@@ -9,7 +9,7 @@ _FINAL_LR = 0.02
 _VALIDATIONS = 10
 _VALIDATION_SHARE = 0.05  # of a time budget, for one validation and also, roughly, for all before the last
 _DRAWN_FOR_EACH_SCORED = 4  # without a time budget, at least, between validations
-_WHOLE_SPLIT_SHARE, SAMPLE_SHARE = 0.2, 0.05  # of a time budget
+_WHOLE_SPLIT_SHARE, _SAMPLE_SHARE = 0.2, 0.05  # of a time budget
 _MARGIN = 1.3  # on the time that is kept for finishing
 EXIT_SECONDS = 1.5
 SAVE_SECONDS = 120.0  # the most work that a killed run loses
@@ -41,11 +41,11 @@ class FinalScoring:
     test: int = 0
     backbone_seconds: float = 0.0  # for a picture whose features are not cached yet
 
-    def seconds(self, validated: int, validation_seconds: float, budget: float) -> float:
-        """The time to keep for it. A split that would take too much of the budget is only sampled."""
+    def seconds(self, validated: int, validation_seconds: float, budget: float) -> list[float]:
+        """The time to keep for each split. One that would take too much of the budget is only sampled."""
         picture_seconds = validation_seconds / max(1, validated) + self.backbone_seconds
         whole = (count * picture_seconds for count in (max(0, self.validation - validated), self.test))
-        return sum(each if each <= _WHOLE_SPLIT_SHARE * budget else SAMPLE_SHARE * budget for each in whole)
+        return [each if each <= _WHOLE_SPLIT_SHARE * budget else _SAMPLE_SHARE * budget for each in whole]
 
 
 class Schedule:
@@ -61,14 +61,15 @@ class Schedule:
         now: float,
         start: Position,
         scored: int = 0,
-        final: FinalScoring = FinalScoring(),
+        final: FinalScoring | None = None,
     ) -> None:
         """Each validation scores `scored` pictures."""
-        self._scored, self._final = scored, final
+        self._scored, self._final = scored, final or FinalScoring()
         self.step, self.pictures = start.step, start.pictures
         self._total, self._deadline, self._start = pictures, deadline, start
         self._began = self._now = self._saved = now
         self._step_seconds = 0.0
+        self.test_seconds = 0.0  # that are kept for the test split
         self._finish_seconds: float | None = None  # to validate and save, once that has been seen
         self._by_time = start.by_time
         self._validated_at, self._validating = min(start.validated_at, self.progress), False
@@ -124,7 +125,7 @@ class Schedule:
         self._now = now
         if self._deadline is not None:
             finish = self._finish_seconds or 0
-            rest = self._final.seconds(self._scored, finish, self._deadline - self._start.seconds)
-            end = self._deadline - _MARGIN * (finish + self._step_seconds + rest) - EXIT_SECONDS
+            rest, self.test_seconds = self._final.seconds(self._scored, finish, self._deadline - self._start.seconds)
+            end = self._deadline - _MARGIN * (finish + self._step_seconds + rest + self.test_seconds) - EXIT_SECONDS
             share = (now - self._began) / (end - self._began) if now < end else 1
             self._by_time = max(self._by_time, 1 - (1 - share) * (1 - self._start.by_time))

@@ -25,8 +25,7 @@ class Status:
 
     def history_row(self) -> dict[str, float]:
         accuracy = {"ap": self.scores.ap, "ap50": self.scores.ap50} if self.scores else {}
-        row = {"seconds": self.seconds, "step": self.step, "epoch": self.epoch} | self.losses | accuracy
-        return {name: round(value, 5) for name, value in row.items()}
+        return {"seconds": self.seconds, "step": self.step, "epoch": self.epoch} | self.losses | accuracy
 
 
 class Monitor:

@@ -80,7 +80,7 @@ def train(
         same_time = stored and saved and stored.time == given.time and not saved.progress.finished
         setup = prepare(data, options, saved, hardware, team, started, new_time=bool(given.time and not same_time))
         del saved  # a large model's arrays would otherwise stay in memory twice
-        folder = RunFolder(out, options, resume, locks) if team.is_main else None
+        folder = RunFolder(out, setup.options, resume, locks) if team.is_main else None
         monitor = Monitor(progress and team.is_main, on_progress, cancel)
         try:
             with monitor.bar:

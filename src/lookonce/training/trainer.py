@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import torch
 
-from lookonce.data.augment import Augmentation
+from lookonce.data.augment import NO_AUGMENTATION, Augmentation
 from lookonce.data.mirroring import directed_classes, pictures_to_examine
 from lookonce.errors import LookonceError
 from lookonce.evaluation.provenance import describe
@@ -20,19 +20,21 @@ from lookonce.training.feature_cache.loader import CachedViews
 from lookonce.training.loop import run_loop
 from lookonce.training.preparation import Setup
 from lookonce.training.run import Progress, RunFolder
-from lookonce.training.schedule import EXIT_SECONDS, SAMPLE_SHARE, FinalScoring, Schedule
+from lookonce.training.schedule import EXIT_SECONDS, FinalScoring, Schedule
 from lookonce.training.status import Monitor
 from lookonce.training.validation import Scorer, Validator
 
 log = logging.getLogger(__name__)
 
 _LOADERS: dict[str, type[Loader]] = {"pictures": Pictures, "cached features": CachedViews}
-_ONLY_MIRRORING = Augmentation(zoom=1, aspect=1, shift=0, hue=0, saturation=1, exposure=1)
+_RESCORING_SHARE = 0.15  # of a resumed run's time
+# A run is still improving if its AP rose by this much over this last share of its steps.
+_STILL_RISING, _LAST_PART = 0.01, 0.25
 
 
 def run_training(setup: Setup, folder: RunFolder | None, monitor: Monitor) -> Scores:
     """Returns the validation scores of the best model. Only the main process has a `folder`."""
-    _, recipe, splits, learner, teacher, progress, clock, team = setup
+    _, recipe, splits, window, learner, teacher, progress, clock, team = setup
     if progress.finished:
         log.info("The run is finished already. A --time, or more --epochs, extends it.")
     elif progress.position.step:
@@ -42,28 +44,30 @@ def run_training(setup: Setup, folder: RunFolder | None, monitor: Monitor) -> Sc
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         memory, teacher = free_memory() / team.local_size, None if progress.finished else teacher
         loader = _LOADERS[recipe.loader](learner.model, splits.train, learner.hardware, None, memory, team, teacher)
-        loader.augmentation = _choose_augmentation(setup, loader, pool)
+        loader.window, loader.augmentation = window, _choose_augmentation(setup, loader, pool)
         sample, views = team.share(splits.val[: progress.scored]), progress.views and -(-progress.views // team.size)
         sample = loader.prepare(sample, _seconds_left(setup), recipe.epochs, views, monitor.preparing)
         validator = Validator(sample, Scorer(loader, learner.hardware, pool, team), folder)
         if stored := team.broadcast(folder.read_model() if folder else None):
-            validator.validate(Model.from_checkpoint(stored))  # labels may have been corrected since it was scored
+            # Labels may have been corrected since it was scored.
+            validator.validate(Model.from_checkpoint(stored), _RESCORING_SHARE * _seconds_left(setup))
         if progress.finished:
             validator.validate(learner.checked_average())
-        else:
-            progress = replace(progress, views=loader.views and sum(team.gather(loader.views)), scored=validator.count)
-            final = FinalScoring(len(splits.val), len(splits.test), team.broadcast(loader.backbone_seconds) / team.size)
-            total, now = recipe.epochs and recipe.epochs * recipe.pictures, team.broadcast(clock())
-            schedule = Schedule(total, progress.budget, now, progress.position, validator.count, final)
-            batches = loader.batches(progress.position.pictures, progress.batch or 1, recipe.seed, pool)
-            progress = run_loop(setup._replace(progress=progress), batches, schedule, validator, folder, monitor)
-        return _report(setup, progress, validator, folder)
+            return _report(setup, progress, validator, folder, 0)
+        progress = replace(progress, views=loader.views and sum(team.gather(loader.views)), scored=validator.count)
+        final = FinalScoring(len(splits.val), len(splits.test), team.broadcast(loader.backbone_seconds) / team.size)
+        total, now = recipe.epochs and recipe.epochs * recipe.pictures, team.broadcast(clock())
+        schedule = Schedule(total, progress.budget, now, progress.position, validator.count, final)
+        batches = loader.batches(progress.position.pictures, progress.batch or 1, recipe.seed, pool)
+        progress = run_loop(setup._replace(progress=progress), batches, schedule, validator, folder, monitor)
+        _say_if_still_improving(progress.history)
+        return _report(setup, progress, validator, folder, schedule.test_seconds)
 
 
 def _choose_augmentation(setup: Setup, loader: Loader, pool: Executor) -> Augmentation | None:
     mirror, spec = setup.options.mirror, loader.store.spec
     if not setup.options.augment:
-        return _ONLY_MIRRORING if mirror else None
+        return replace(NO_AUGMENTATION, flip=0.5) if mirror else None
     if mirror is None and spec.kept.get("flip") != "0":  # a cfg can turn mirroring off
         samples = pictures_to_examine(setup.splits.train)
         pictures = zip(samples, pool.map(loader.store.get, samples), strict=True)
@@ -73,17 +77,20 @@ def _choose_augmentation(setup: Setup, loader: Loader, pool: Executor) -> Augmen
     return setup.recipe.augmentation if mirror else replace(setup.recipe.augmentation, flip=0)
 
 
-def _report(setup: Setup, progress: Progress, validator: Validator, folder: RunFolder | None) -> Scores:
-    """Score the best model on the whole validation and test splits, and write the report."""
+def _report(
+    setup: Setup, progress: Progress, validator: Validator, folder: RunFolder | None, for_test: float
+) -> Scores:
+    """Score the best model on the whole splits, keeping `for_test` seconds for the last, and write the report."""
     splits, team, model, val = setup.splits, setup.team, setup.learner.model, validator.best
     best = team.broadcast(folder.read_model() if folder else None)
     assert best is not None and val is not None
     model.load_tensors(best.tensors)  # training is over, so its model is free for this
     if validator.count < len(splits.val):
-        done, for_test = set(validator.samples), SAMPLE_SHARE * (progress.budget or 0) if splits.test else 0
+        done = set(validator.samples)
         rest = [sample for sample in team.share(splits.val) if sample not in done]
         val = validator.scorer.finish(model, rest, _seconds_left(setup) - EXIT_SECONDS - for_test, val.results) or val
-        validator.keep(model, val)
+        if val.scores.images > validator.count:  # the threshold is chosen on the larger of the two samples
+            validator.keep(model, val)
     seconds = max(1.0, _seconds_left(setup) - EXIT_SECONDS)
     if test := validator.scorer.finish(model, team.share(splits.test), seconds, []):
         log.info("On %s test pictures: AP %.3f, AP50 %.3f.", test.scores.images_text, test.scores.ap, test.scores.ap50)
@@ -94,6 +101,12 @@ def _report(setup: Setup, progress: Progress, validator: Validator, folder: RunF
         source = describe(split, samples, spec, splits.dataset, chose_checkpoint=not test)
         write_report(folder.path / REPORT_FILE, spec, results, scores, source, progress.history)
     return val.scores
+
+
+def _say_if_still_improving(history: tuple[dict[str, float], ...]) -> None:
+    earlier = [row["ap"] for row in history if row["step"] <= (1 - _LAST_PART) * history[-1]["step"]]
+    if earlier and history[-1]["ap"] >= max(earlier) + _STILL_RISING:
+        log.info("The model was still improving when the run ended. To train it further, add: --resume --time 10m")
 
 
 def _seconds_left(setup: Setup) -> float:

@@ -21,7 +21,8 @@ from lookonce.team import Team
 from lookonce.training.batches import Loader
 from lookonce.training.run import RunFolder
 
-_BATCH = 8
+_NEARLY_WHOLE = 0.15  # of a split, which may be missing
+_BATCH, _BATCH_VALUES = 8, 5_000_000  # pictures in a pass, and their values in all
 
 Results = list[tuple[Sample, Detections]]
 
@@ -46,26 +47,29 @@ class Scorer:
 
     def detect(self, model: Model, samples: list[Sample], seconds: float) -> tuple[Results, list[Sample]]:
         """The results, and those of this process's `samples` that `seconds` left no time for."""
-        detector = Detector(model.spec, TorchEngine(model, self._hardware, self._loader.features), quiet=True)
+        features = self._loader.features.of_batch if self._loader.features else None
+        detector = Detector(model.spec, TorchEngine(model, self._hardware, features), quiet=True)
         store, deadline = self._loader.store, time.monotonic() + seconds
-        batch = max(_BATCH, detector.engine.batch)
+        batch = max(min(_BATCH, _BATCH_VALUES // model.spec.shapes[0].values), detector.engine.batch)
+        batch = 1 if model.spec.tiling else batch  # one picture's tiles fill batches by themselves
         results: Results = []
         while samples and (not results or time.monotonic() < deadline):
             chunk, samples = samples[:batch], samples[batch:]
-            fitted = {s: each for s, each in zip(chunk, self._pool.map(store.get, chunk), strict=True) if each}
-            results += zip(fitted, detector.detect_fitted(list(fitted.values()), SCORING_CONF), strict=True)
+            resized = {s: each for s, each in zip(chunk, self._pool.map(store.get, chunk), strict=True) if each}
+            results += zip(resized, detector.detect_resized(list(resized.values()), SCORING_CONF), strict=True)
         return [result for part in self.team.gather(results) for result in part], samples
 
     def finish(self, model: Model, samples: list[Sample], seconds: float, done: Results) -> Scored | None:
         """Score a whole split, of which `done` is the part that chose the checkpoint and `samples` the rest.
 
-        If time runs out, `done` is left out, because a sample that is mostly those pictures would flatter the model.
+        If time runs out far from the end, `done` is left out, because it would flatter the model in so small a sample.
         """
         results, unreached = self.detect(model, samples, seconds)
         if not (missing := sum(self.team.gather(len(unreached)))):
             return _scored(done + results, model)
-        scored = _scored(results, model) or _scored(done + results, model)
         total = len(done) + len(results) + missing
+        fresh = _scored(results, model) if missing > _NEARLY_WHOLE * total else None
+        scored = fresh or _scored(done + results, model)
         return scored and scored._replace(scores=replace(scored.scores, total_images=total))
 
 

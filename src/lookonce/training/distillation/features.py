@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lookonce.data.mosaic import TeacherFeatures
+from lookonce.data.windows import TeacherFeatures
 from lookonce.layer_specs import Dinov2
 from lookonce.spec import ModelSpec
-from lookonce.training.feature_cache.cache import Features
+from lookonce.training.feature_cache.backbone import Features
 
 CHANNELS = 96
 _UNIT = 127  # the length of a cell's features

@@ -17,8 +17,9 @@ from lookonce import names
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.checkpoint import Checkpoint
 from lookonce.data.dataset import Objects, Sample
-from lookonce.data.mosaic import TeacherFeatures
+from lookonce.data.windows import FEATURE_STRIDE, TeacherFeatures
 from lookonce.detections import Detections
+from lookonce.drawing import jpeg_bytes
 from lookonce.errors import FileError, LookonceError
 from lookonce.inference.detector import Detector
 from lookonce.inference.nms import suppress
@@ -26,11 +27,11 @@ from lookonce.inference.torch_engine import TorchEngine
 from lookonce.inference.video import Video
 from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
-from lookonce.resize import Fitted, fit
+from lookonce.resize import Resized, fit
 from lookonce.spec import ModelSpec, Nms
 from lookonce.team import Team
 from lookonce.training.distillation.features import FeatureLoss, Projection
-from lookonce.training.distillation.unlabelled import Still
+from lookonce.training.distillation.unlabelled import VideoFrame
 from lookonce.training.feature_cache.cache import FeatureCache, one_core_each
 from lookonce.training.options import Options
 
@@ -39,7 +40,7 @@ log = logging.getLogger(__name__)
 _TIME_SHARE = 0.4
 _FOR_PROJECTION = 64  # pictures, which are seen however short the time
 _MAX_WITH_FEATURES = 20_000  # pictures, at 65 kB each
-_DOUBT = 0.5  # a detection with this share of the teacher's threshold is neither a label nor background
+_IGNORED_SHARE = 0.5  # a detection with this share of the teacher's threshold is neither a label nor background
 _SAME_OBJECT = Nms(iou=0.7)
 
 
@@ -53,12 +54,12 @@ def open_teacher(options: Options, student: ModelSpec) -> Checkpoint | None:
 
 class Teacher:
     def __init__(
-        self, source: Checkpoint, student: ModelSpec, unlabelled: list[Sample | Still], hardware: Hardware
+        self, source: Checkpoint, student: ModelSpec, unlabelled: list[Sample | VideoFrame], hardware: Hardware
     ) -> None:
         spec, self._unlabelled = source.spec, unlabelled
         if not source.complete:
             raise LookonceError(f"the teacher {spec.name} has no trained weights; train it first, and give its run")
-        cached, probe = spec.cached_layer is not None, student.scales[0].probe
+        cached, probe = spec.cached_layer is not None and spec.tiling is None, student.scales[0].probe
         self.feature_loss = FeatureLoss(student, probe) if cached and probe is not None else None
         if self.feature_loss is None and not unlabelled:
             raise LookonceError(f"{spec.name} can teach {student.name} only through pictures given as --unlabelled")
@@ -71,8 +72,9 @@ class Teacher:
 
         model = hardware.place(Model.from_checkpoint(source).fused())
         room = _FOR_PROJECTION * (spec.shapes[0].values + spec.shapes[1].values)
-        self._features = FeatureCache(model, hardware, room) if cached else None
-        self._detector = Detector(spec, TorchEngine(model, hardware, self._features), quiet=True)
+        self._features = FeatureCache(model, hardware, room, len(unlabelled)) if cached else None
+        features = self._features.of_batch if self._features else None
+        self._detector = Detector(spec, TorchEngine(model, hardware, features), quiet=True)
 
     def teach(
         self, labelled: list[Sample], seconds: float, count: int | None, team: Team, report: Callable[[float], None]
@@ -83,28 +85,31 @@ class Teacher:
         order = [pictures[index] for index in np.random.default_rng(0).permutation(len(pictures))][:count]
         features, project = self._features, None
 
-        def lesson(index: int) -> tuple[Sample, TeacherFeatures | None] | None:
+        def outputs_for(index: int) -> tuple[Sample, TeacherFeatures | None] | None:
             if (opened := first[index] if index < len(first) else self._open(order[index])) is None:
                 return None
-            sample, fitted = opened
+            sample, resized = opened
             if sample not in known:
-                found = self._detector.detect_fitted([fitted], _DOUBT * self._detector.spec.threshold)[0]
+                found = self._detector.detect_resized([resized], _IGNORED_SHARE * self._detector.spec.threshold)[0]
                 sample = replace(sample, objects=self._labels(found))
-            wanted = index < _MAX_WITH_FEATURES
-            return sample, project(features(fitted.pixels)) if project and features and wanted else None
+            if not (project and features and index < _MAX_WITH_FEATURES):
+                return sample, None
+            corner, size = np.array([resized.placement.offset, resized.placement.scaled]) / FEATURE_STRIDE
+            (left, top), (right, bottom) = np.rint([corner, corner + np.maximum(size, 2)]).astype(int)
+            return sample, project(features(resized.pixels)[top:bottom, left:right])  # without the padding
 
-        lessons = []
+        outputs = []
         with one_core_each() as pool:
-            first = list(pool.map(self._open, order[:_FOR_PROJECTION]))
-            if self.feature_loss and features and any(first):
-                project = Projection(list(pool.map(features, [fitted.pixels for _, fitted in filter(None, first)])))
-            for each in pool.map(lesson, range(len(order))):
-                lessons.append(each)
-                report(len(lessons) / len(order))
-                if count is None and len(lessons) >= len(first) and time.monotonic() > start + _TIME_SHARE * seconds:
+            first = list(pool.map(self._open, order[:_FOR_PROJECTION])) if self.feature_loss else []
+            if features and any(first):
+                project = Projection(list(pool.map(features, [resized.pixels for _, resized in filter(None, first)])))
+            for each in pool.map(outputs_for, range(len(order))):
+                outputs.append(each)
+                report(len(outputs) / len(order))
+                if count is None and len(outputs) >= len(first) and time.monotonic() > start + _TIME_SHARE * seconds:
                     break
-        count = min(team.gather(len(lessons)))
-        taught = dict(filter(None, lessons[:count]))
+        count = min(team.gather(len(outputs)))
+        taught = dict(filter(None, outputs[:count]))
         new = [sample for sample in taught if sample not in known]
         log.info("The teacher took %.0f s for %d of %d pictures.", time.monotonic() - start, count, len(pictures))
         if self._unlabelled:
@@ -112,12 +117,12 @@ class Teacher:
             log.info("It found %d objects in %d unlabelled ones.", boxes, len(new))
         return new, {sample: maps for sample, maps in taught.items() if maps is not None}, count
 
-    def _open(self, picture: Sample | Still) -> tuple[Sample, Fitted] | None:
+    def _open(self, picture: Sample | VideoFrame) -> tuple[Sample, Resized] | None:
         try:
-            if isinstance(picture, Still):
+            if isinstance(picture, VideoFrame):
                 image = Image.fromarray(Video(picture.video).frame(picture.number))
                 with tempfile.NamedTemporaryFile(suffix=".jpg", dir=self._frames, delete=False) as file:
-                    image.save(file, "JPEG", quality=95)
+                    file.write(jpeg_bytes(image))
                 picture = Sample(Path(file.name), image.size, Objects.of())
             return picture, fit(picture.image, self._detector.spec)
         except FileError as error:

@@ -21,9 +21,7 @@ MAX_FRAMES = 2000
 _SECONDS_APART = 0.5  # nearer frames add little
 
 
-class Still(NamedTuple):
-    """One frame of a video."""
-
+class VideoFrame(NamedTuple):
     video: Path
     number: int
 
@@ -38,16 +36,16 @@ def without_unlabelled(dataset: Dataset, source: Path) -> Dataset:
     return replace(dataset, splits={name: split for name, split in splits.items() if split})
 
 
-def find_unlabelled(source: Path, labelled: list[Sample], scored: Sequence[Sample] = ()) -> list[Sample | Still]:
+def find_unlabelled(source: Path, labelled: list[Sample], scored: Sequence[Sample] = ()) -> list[Sample | VideoFrame]:
     """The photos that are neither `labelled` nor near-copies of `scored` ones, and frames from all through videos."""
     photos: list[Sample] = []
-    frames: list[Still] = []
+    frames: list[VideoFrame] = []
     for path in map(Path, map(str, find_sources([source]))):
         try:
             if is_video(path):
                 video = Video(path)
                 numbers = range(0, max(1, video.length), math.ceil(_SECONDS_APART * video.rate))
-                frames += (Still(path, number) for number in numbers)
+                frames += (VideoFrame(path, number) for number in numbers)
             else:
                 photos.append(Sample(path, read_header(path)[0], Objects.of()))
         except FileError as error:
@@ -58,7 +56,7 @@ def find_unlabelled(source: Path, labelled: list[Sample], scored: Sequence[Sampl
         log.info(
             "%d of the unlabelled pictures are in the labelled data too, or nearly so, and are left out.", len(copies)
         )
-    found: list[Sample | Still] = [photo for photo in photos if photo not in copies]
+    found: list[Sample | VideoFrame] = [photo for photo in photos if photo not in copies]
     found += frames[:: math.ceil(len(frames) / MAX_FRAMES) or 1]
     if not found:
         raise FileError(source, "has no readable photos or videos beside those of the labelled data")

@@ -1,6 +1,5 @@
 """A frozen backbone's output for a picture, computed once and kept in memory and on disk."""
 
-import copy
 import hashlib
 import time
 from collections.abc import Iterator
@@ -9,32 +8,39 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
+from lookonce import cost
 from lookonce.cache import DiskCache, code_digest
 from lookonce.images import Pixels
-from lookonce.models import dinov2
 from lookonce.models.hardware import Hardware
-from lookonce.models.model import Model, as_input
+from lookonce.models.model import Model
 from lookonce.models.threads import using_threads
-
-Features = NDArray[np.int8]  # [rows, columns, channels], in steps of dinov2.FEATURE_STEP
+from lookonce.training.feature_cache import backbone
+from lookonce.training.feature_cache.backbone import Features
 
 MAX_DISK_BYTES = 20 << 30
+_COMPILING_GFLOPS = 2000  # from this much work on, OpenVINO repays its start
 
 
 class FeatureCache:
     """An entry's key is a digest of the pixels and the backbone, so it cannot be stale."""
 
-    def __init__(self, model: Model, hardware: Hardware, budget: float) -> None:
-        spec, self._hardware = model.spec, hardware
+    def __init__(self, model: Model, hardware: Hardware, budget: float, pictures: int = 0) -> None:
+        """`budget` is in bytes of memory. `pictures` is how many the backbone is expected to run on."""
+        spec, self._threads = model.spec, torch.get_num_threads()
         assert spec.cached_layer is not None
-        self._model, self._layer = copy.deepcopy(model).to(hardware.dtype).eval(), spec.cached_layer
-        channels, rows, columns = spec.shapes[self._layer + 1]
+        self._compiled = backbone.can_compile(hardware) and pictures * cost.gflops(spec) > _COMPILING_GFLOPS
+        self._compute = (
+            backbone.in_openvino(model, hardware, self._threads)
+            if self._compiled
+            else backbone.in_pytorch(model, hardware)
+        )
+        channels, rows, columns = spec.shapes[spec.cached_layer + 1]
         self.grid, self._shape, self._input_shape = (columns, rows), (rows, columns, channels), (*spec.size[::-1], 3)
-        self._digest = hashlib.sha256(repr((spec.layers[: self._layer + 1], self._shape, hardware.dtype)).encode())
-        self._digest.update(code_digest("models/dinov2.py", "models/blocks.py"))
-        for tensor in model.layers[: self._layer + 1].state_dict().values():
+        made_by = spec.layers[: spec.cached_layer + 1], self._shape, hardware.dtype, self._compiled
+        self._digest = hashlib.sha256(repr(made_by).encode())
+        self._digest.update(code_digest("models/dinov2.py", "models/blocks.py", "training/feature_cache/backbone.py"))
+        for tensor in model.layers[: spec.cached_layer + 1].state_dict().values():
             self._digest.update(tensor.cpu().contiguous().numpy().data)
         self._disk = DiskCache("features", MAX_DISK_BYTES)
         self._disk_room = 0.8 * MAX_DISK_BYTES  # before this run's entries would push each other out
@@ -66,21 +72,18 @@ class FeatureCache:
             self._kept[key] = features
         return features
 
+    def of_batch(self, pixels: Pixels) -> Features:
+        with ThreadPoolExecutor(self._threads) as pool:
+            return np.stack(list((pool.map if self._compiled else map)(self, pixels)))
+
     def seconds_a_picture(self) -> float:
-        """What the backbone takes for a picture that is not cached."""
+        """What the backbone takes for a picture that is not cached, when there are many."""
         times = []
         for _ in range(2):  # the first sets kernels up
             start = time.monotonic()
             self._compute(np.zeros(self._input_shape, np.uint8))
             times.append(time.monotonic() - start)
-        return min(times)
-
-    @torch.inference_mode()
-    def _compute(self, pixels: Pixels) -> Features:
-        with self._hardware.exclusive():
-            image = as_input(torch.tensor(pixels[None], device=self._hardware.device), self._hardware.dtype)
-            steps = (self._model.maps([self._layer], image)[0][0].permute(1, 2, 0) / dinov2.FEATURE_STEP).round()
-            return steps.to(torch.int8).contiguous().cpu().numpy()
+        return min(times) / (self._threads if self._compiled else 1)
 
 
 @contextmanager

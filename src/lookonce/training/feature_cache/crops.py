@@ -7,14 +7,14 @@ import numpy as np
 import torch
 
 from lookonce import boxes
-from lookonce.boxes import Floats
 from lookonce.data.augment import Augmentation, cropped
 from lookonce.data.dataset import Objects
+from lookonce.data.scale import size_quantiles
 from lookonce.images import Pixels
 from lookonce.layer_specs import Dinov2
 from lookonce.models.heads import Labels
 from lookonce.training.batches import Batch
-from lookonce.training.feature_cache.cache import Features
+from lookonce.training.feature_cache.backbone import Features
 
 _MIN_CROP = 16  # patches
 _NEAR_AN_OBJECT = 0.8  # the share of crops that are placed around one
@@ -33,10 +33,10 @@ class View(NamedTuple):
 
 class CropSampler:
     def __init__(
-        self, sides: Floats, grid: tuple[int, ...], augmentation: Augmentation | None, dtype: torch.dtype
+        self, found: list[Objects], grid: tuple[int, ...], augmentation: Augmentation | None, dtype: torch.dtype
     ) -> None:
-        """`sides` are the objects' widths and heights, and `grid` the views' columns and rows, all in patches."""
-        usual, large = np.quantile(sides if len(sides) else np.zeros((1, 2)), [0.5, 0.9], axis=0)
+        """`found` are the pictures' labels in input pixels, and `grid` the views' columns and rows of patches."""
+        usual, large = size_quantiles(found, [0.5, 0.9]) / Dinov2.PATCH
         # A crop holds all but the largest objects whole, and has even sides for the head's stride of 32.
         self._size = np.minimum(grid, np.maximum(_MIN_CROP, 2 * np.ceil(0.65 * large))).astype(int)
         self._share_of_view = self._size.prod() / np.prod(grid)
