@@ -115,8 +115,10 @@ def timed_train(folder, out, seed, budget, options):
 
 def run_ours(options, folder, seed, scratch, budget):
     seconds = timed_train(folder, scratch / "run", seed, budget, options)
-    detector = lookonce.load(scratch / "run", engine="torch")
+    return {"seconds": seconds} | scores(folder, predictions(lookonce.load(scratch / "run", engine="torch")))
 
+
+def predictions(detector):
     def predict(pictures):
         return [
             {"image_id": int(Path(found.source).stem), "category_id": c, "bbox": [x, y, r - x, b - y], "score": score}
@@ -124,7 +126,7 @@ def run_ours(options, folder, seed, scratch, budget):
             for (x, y, r, b), score, c, _ in map(dict.values, found.to_dict()["detections"])
         ]
 
-    return {"seconds": seconds} | scores(folder, predict)
+    return predict
 
 
 def plot(results, path):
