@@ -23,7 +23,7 @@ from lookonce.images import Pixels
 from lookonce.inference.detector import Detector
 from lookonce.inference.exported import Exported, as_images
 from lookonce.inference.loading import open_engine
-from lookonce.layer_specs import Dinov2
+from lookonce.layer_specs import Dense, Dinov2
 from lookonce.resize import cut_tile, fit, fit_level
 from lookonce.spec import ModelSpec
 
@@ -57,6 +57,9 @@ class Calibration:
         log.info("Calibrating on %d pictures.", len(self._pixels))
         count, pixels = -(-len(self._pixels) // self._batch), np.stack(self._pixels)
         batches = np.resize(pixels, (count, self._batch, *pixels.shape[1:]))
+        # The dense head's last layers hold fine box distances beside large logits, which one 8-bit scale blurs.
+        dense = [scale for scale in self._spec.scales if isinstance(scale.layer, Dense)]
+        outputs = [rf"^/model/layers\.{index}/" for scale in dense for index in (scale.position, *scale.inputs)]
         with contextlib.redirect_stdout(io.StringIO()), _silenced("nncf"), _silenced("torch.utils.cpp_extension"):
             return nncf.quantize(
                 graph,
@@ -64,7 +67,7 @@ class Calibration:
                 preset=nncf.QuantizationPreset.MIXED,
                 subset_size=count,
                 model_type=nncf.ModelType.TRANSFORMER if isinstance(self._spec.layers[0], Dinov2) else None,
-                ignored_scope=nncf.Scope(patterns=[r"^(?!/model/layers\.|images)"], validate=False),
+                ignored_scope=nncf.Scope(patterns=[r"^(?!/model/layers\.|images)", *outputs], validate=False),
                 # Processors without VNNI add pairs of products in 16 bits, which overflows unless weights keep to 7.
                 advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
             )
