@@ -24,7 +24,7 @@ _MIN_SECONDS, _MAX_SECONDS, _SECONDS_A_PICTURE = 300, 595, 1.4
 # An input's side here is that of a square with the same area.
 _MIN_SIDE, _USUAL_SIDE = 224, 416
 # Shares of the time that one pass of a frozen backbone over the training pictures may take.
-_PASS_SHARE, _PASS_SHARE_ABOVE_USUAL, MAX_PASS_SHARE = 0.38, 0.2, 0.6
+_PASS_SHARE, _PASS_SHARE_ABOVE_USUAL, MAX_PASS_SHARE = 0.38, 0.25, 0.6
 _MIN_WINDOW, _MAX_WINDOW, _MAX_WHOLE_SIDE = 256, 640, 720
 _MAX_WINDOW_SHARE = 0.6  # of the input's area; a larger window saves too little, so the whole picture is used
 _USUAL_BATCH, _MAX_BATCH, _STEPS_AN_EPOCH = 8, 64, 32
@@ -64,9 +64,19 @@ def with_scale(spec: ModelSpec, recipe: Recipe, samples: list[Sample]) -> ModelS
 
 
 def fit_to_time(
-    spec: ModelSpec, samples: list[Sample], hardware: Hardware, seconds: float, *, shrink: bool, grow: bool
+    spec: ModelSpec,
+    samples: list[Sample],
+    hardware: Hardware,
+    seconds: float,
+    *,
+    shrink: bool,
+    grow: bool,
+    scored: int = 0,
 ) -> tuple[ModelSpec, float]:
-    """A frozen backbone should run on every picture. The input may `shrink` for that, and a default time may `grow`."""
+    """A frozen backbone should run on every picture. The input may `shrink` for that, and a default time may `grow`.
+
+    It also runs on `scored` validation and test pictures.
+    """
     sizes, speed = ObjectSizes.of(samples), _gflops_a_second(hardware)
 
     def one_pass(size: Size) -> float:
@@ -76,8 +86,11 @@ def fit_to_time(
         seconds = max(seconds, 60.0 * math.ceil(4 * min(one_pass(spec.size), one_pass(sizes.size(_USUAL_SIDE))) / 60))
     if shrink and spec.tiling is None:
         side = math.sqrt(math.prod(spec.size))
+        with_scoring = 1 + min(1, scored / len(samples))  # larger splits are only sampled
         while side > _MIN_SIDE:
-            if one_pass(spec.size) <= seconds * (_PASS_SHARE if side <= _USUAL_SIDE else _PASS_SHARE_ABOVE_USUAL):
+            if with_scoring * one_pass(spec.size) <= seconds * (
+                _PASS_SHARE if side <= _USUAL_SIDE else _PASS_SHARE_ABOVE_USUAL
+            ):
                 break
             spec = replace(spec, size=sizes.size(side := max(_MIN_SIDE, 32 * math.ceil(side / 32 - 1))))
     if one_pass(spec.size) > MAX_PASS_SHARE * seconds:

@@ -141,7 +141,8 @@ def _plan(
     spec = plan.with_chosen_input(spec, options, splits.train)
     if spec.cached_layer is not None and seconds:
         own, shrink = team.share(splits.train) or splits.train, options.is_built_in and options.size is None
-        spec, seconds = plan.fit_to_time(spec, own, hardware, seconds, shrink=shrink, grow=options.time is None)
+        grow, scored = options.time is None, (len(splits.val) + len(splits.test)) // team.size
+        spec, seconds = plan.fit_to_time(spec, own, hardware, seconds, shrink=shrink, grow=grow, scored=scored)
     trained_on = tuple(sorted({*(spec.trained_on or ()), *fingerprints(splits.train)}))
     return replace(spec, trained_on=trained_on, category_ids=splits.dataset.category_ids, conf=None), seconds
 

@@ -31,8 +31,9 @@ from lookonce.training.store import PictureStore
 log = logging.getLogger(__name__)
 
 _MEMORY_SHARE = 0.45  # of what is free when training starts
-# Shares of the time at which no further picture is begun: to validate on, and as a second view.
-_VALIDATION_SHARE, _VIEWS_SHARE = 0.04, 0.5
+_VALIDATION_SHARE = 0.04  # of the time, for the pictures that choose the checkpoint
+# Further views are made until this share of the time. A short run needs its seconds for steps, and a long one variety.
+_RUN_SECONDS, _VIEWS_SHARES = (90, 500), (0.25, 0.5)
 _MAX_VIEWS_EACH = 32
 _EPOCHS_A_VIEW = 4  # a view that would be used less is not worth computing
 _LARGE_OBJECT = 0.1  # of the input's area
@@ -80,7 +81,8 @@ class CachedViews(Loader):
                 return reached
 
             # A resumed run has the views that it had, whose features are most likely still on disk.
-            shares = (_VALIDATION_SHARE, MAX_PASS_SHARE, _VIEWS_SHARE) if views is None else (1, 1, 1)
+            further_share = float(np.interp(seconds, _RUN_SECONDS, _VIEWS_SHARES))
+            shares = (_VALIDATION_SHARE, MAX_PASS_SHARE, further_share) if views is None else (1, 1, 1)
             scored = [sample for sample, _ in compute([(sample, 0) for sample in val], shares[0], self._to_score)]
             self._ready = compute([(sample, 0) for sample in train][:views], shares[1])
             pictures = len(self._ready)
