@@ -2,8 +2,8 @@
 
     python benchmarks/busy.py DATA --loops 1 4
 
-Every job runs in a process that imports torch before lookonce. On two cores, a fair share beside n loops is
-2 / (n + 2) for a job with two threads.
+Every job runs in a process that imports torch before lookonce. A timed run is measured by the seconds that its steps
+take, and the others by their whole time.
 """
 
 import argparse
@@ -11,8 +11,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -32,6 +34,22 @@ def jobs(data, scratch):
 
         return run
 
+    def timed(model, size):
+        def run():
+            def follow(status):
+                moments.setdefault(status.step, time.perf_counter())
+                if status.step == 25:
+                    cancel.set()
+
+            moments, cancel = {}, threading.Event()
+            options = {"size": size, "time": "1h", "on_progress": follow, "cancel": cancel, "progress": False}
+            with suppress(lookonce.Cancelled):
+                lookonce.train(few, model, out=tempfile.mkdtemp(dir=scratch), **options)
+            return moments[25] - moments[1]
+
+        few = replace(dataset, splits={name: dataset.splits[name][:8] for name in ("train", "val")})
+        return run
+
     def calls(engine, model="nano-voc", count=200):
         detector = lookonce.load(model, engine=engine)
         return lambda: [detector(photo) for photo in islice(cycle(photos), count)]
@@ -41,9 +59,12 @@ def jobs(data, scratch):
         return lambda: list(detector.stream(islice(cycle(photos), 200)))
 
     return {
-        "train nano": lambda: train("nano", size=320),
-        "train base": lambda: train("base", size=160),
-        "train yolov3-tiny": lambda: train("yolov3-tiny", size=224),
+        "timed nano": lambda: timed("nano", 320),
+        "timed base": lambda: timed("base", 256),
+        "timed yolov3-tiny": lambda: timed("yolov3-tiny", 224),
+        "epoch nano": lambda: train("nano", size=320),
+        "epoch base": lambda: train("base", size=160),
+        "epoch yolov3-tiny": lambda: train("yolov3-tiny", size=224),
         "call base": lambda: calls("openvino", "base-voc", 20),
         **{f"call {engine}": lambda engine=engine: calls(engine) for engine in ("openvino", "onnxruntime", "torch")},
         **{f"stream {engine}": lambda engine=engine: stream(engine) for engine in ("openvino", "onnxruntime", "torch")},
@@ -65,8 +86,8 @@ def busy(loops):
 def seconds(job, loops):
     with busy(loops):
         start = time.perf_counter()
-        job()
-        return time.perf_counter() - start
+        own = job()
+        return own if isinstance(own, float) else time.perf_counter() - start
 
 
 def main():

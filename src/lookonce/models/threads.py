@@ -6,6 +6,9 @@ busy one, the spinning thread holds the core that the thread it waits for needs,
 GNU OpenMP, which PyTorch uses on Linux, reads its settings once, when it is loaded. But it is documented to stop
 spinning whenever it has more threads than processors (see GOMP_SPINCOUNT in its manual). So while the machine is busy,
 a spare team of threads is kept asleep. The working team keeps its size, and so its results.
+
+Some of oneDNN's kernels spin by themselves, and other systems have another OpenMP. Work that need not repeat exactly
+therefore also uses fewer threads, which helps everywhere.
 """
 
 import ctypes
@@ -13,7 +16,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import psutil
@@ -42,44 +45,50 @@ def thread_count() -> int:
 
 
 @contextmanager
-def sharing_the_processor() -> Iterator[None]:
-    """Inside the block, PyTorch's threads sleep between operations for as long as other programs need the cores."""
-    stop, threads = threading.Event(), torch.get_num_threads()
-    watcher = threading.Thread(target=_watch, args=(threads, stop), daemon=True)
-    if sys.platform != "linux" or threads == 1:
-        yield
-        return
-    watcher.start()
+def sharing_the_processor() -> Iterator[Callable[[], int]]:
+    """Inside the block, PyTorch's threads sleep between operations for as long as other programs need the cores.
+
+    It yields a function that gives the thread count which suits the machine's load now.
+    """
+    watcher = _Watcher(torch.get_num_threads())
+    if watcher.threads > 1:
+        watcher.start()
     try:
-        yield
+        yield lambda: watcher.suitable
     finally:
-        stop.set()
-        if watcher is not threading.current_thread():  # the garbage collector may end the block from any thread
+        watcher.stop.set()
+        # The garbage collector may end the block from any thread.
+        if watcher.is_alive() and watcher is not threading.current_thread():
             watcher.join(1)
 
 
-def _watch(threads: int, stop: threading.Event) -> None:
-    processors = allowed_processors()
-    calm_looks, before = _CALM_LOOKS, _others_seconds(processors)
-    with ExitStack() as sleeping:
-        while not stop.wait(_LOOK_SECONDS):
-            now = _others_seconds(processors)
-            load, before = (now[0] - before[0]) / (now[1] - before[1]), now
-            if load > len(processors) - threads + _TOLERATED_LOAD:
-                if calm_looks >= _CALM_LOOKS:
-                    sleeping.enter_context(_sleeping_team(max(2, len(processors) - threads + 2)))
-                calm_looks = 0
-            else:
-                calm_looks += 1
-                if calm_looks == _CALM_LOOKS:
+class _Watcher(threading.Thread):
+    def __init__(self, threads: int) -> None:
+        super().__init__(daemon=True)
+        self.threads, self.suitable, self.stop = threads, threads, threading.Event()
+
+    def run(self) -> None:
+        processors = allowed_processors()
+        calm_looks, before = _CALM_LOOKS, _others_seconds(processors)
+        with ExitStack() as sleeping:
+            while not self.stop.wait(_LOOK_SECONDS):
+                now = _others_seconds(processors)
+                free, before = len(processors) - (now[0] - before[0]) / (now[1] - before[1]) + _TOLERATED_LOAD, now
+                if free < self.threads:
+                    if calm_looks >= _CALM_LOOKS and sys.platform == "linux":
+                        sleeping.enter_context(_sleeping_team(max(2, len(processors) - self.threads + 2)))
+                    # Other programs fill whatever we give up, so half of the threads always stay.
+                    calm_looks, self.suitable = 0, max(int(free), self.threads // 2)
+                elif (calm_looks := calm_looks + 1) == _CALM_LOOKS:
                     sleeping.close()
+                    self.suitable = self.threads
 
 
 def _others_seconds(processors: set[int]) -> tuple[float, float]:
     """The processor time that other programs have taken so far, and the clock."""
     times = [each for number, each in enumerate(psutil.cpu_times(percpu=True)) if number in processors]
     # Programs of low priority give way to us, so they count only if we are one of them.
-    low_priority = sum(each.nice for each in times) if os.nice(0) > 0 else 0
+    low_priority = sum(getattr(each, "nice", 0) for each in times) if hasattr(os, "nice") and os.nice(0) > 0 else 0
     return sum(each.user + each.system for each in times) + low_priority - time.process_time(), time.monotonic()
 
 

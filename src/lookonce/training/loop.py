@@ -1,7 +1,9 @@
 """The training loop."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+
+import torch
 
 from lookonce.errors import Cancelled
 from lookonce.interrupts import deferring_interrupt
@@ -23,6 +25,7 @@ def run_loop(
     validator: Validator,
     folder: RunFolder | None,
     monitor: Monitor,
+    threads: Callable[[], int],
 ) -> Progress:
     """Ctrl-C and cancelling let the step in hand finish, and save before they are raised."""
     recipe, learner, progress, clock, team = setup.recipe, setup.learner, setup.progress, setup.clock, setup.team
@@ -30,6 +33,9 @@ def run_loop(
     losses: dict[str, float] = {}
     with deferring_interrupt() as interrupted:
         while not progress.finished:
+            # The thread count changes the rounding, so a run by epochs, which must repeat exactly, keeps its own.
+            if progress.budget is not None and (count := threads()) != torch.get_num_threads():
+                torch.set_num_threads(count)
             learner.step(batch := next(batches), lr_factor(schedule.step, schedule.progress))
             now, ctrl_c, cancelled = team.broadcast((clock(), interrupted.is_set(), monitor.cancelled))
             schedule.stepped(len(batch.pixels) * team.size, now)

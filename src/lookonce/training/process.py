@@ -2,7 +2,7 @@
 
 import ctypes
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import cv2
@@ -17,10 +17,11 @@ _TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # parameters of mallopt(3)
 
 
 @contextmanager
-def tuned_for_training(hardware: Hardware, team: Team = ALONE) -> Iterator[None]:
+def tuned_for_training(hardware: Hardware, team: Team = ALONE) -> Iterator[Callable[[], int]]:
+    """Yields a function that gives the thread count which suits the machine's load now."""
     threads = max(1, usable_cores() // team.local_size) if team.size > 1 else thread_count()  # torchrun sets only one
     gpus = [hardware.device] if hardware.is_cuda else []
-    with torch.random.fork_rng(gpus), using_threads(threads), sharing_the_processor(), ExitStack() as restore:
+    with torch.random.fork_rng(gpus), using_threads(threads), ExitStack() as restore:
         restore.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(1)  # each of our own threads has a picture already
         if platform.libc_ver()[0] == "glibc":
@@ -32,4 +33,4 @@ def tuned_for_training(hardware: Hardware, team: Team = ALONE) -> Iterator[None]
             for parameter, value, default in (_MMAP_MAX, 0, 65536), (_TRIM_THRESHOLD, -1, 128 << 10):
                 libc.mallopt(parameter, value)
                 restore.callback(libc.mallopt, parameter, default)
-        yield
+        yield restore.enter_context(sharing_the_processor())

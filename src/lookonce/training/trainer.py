@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 
@@ -32,7 +33,7 @@ _RESCORING_SHARE = 0.15  # of a resumed run's time
 _STILL_RISING, _LAST_PART = 0.01, 0.25
 
 
-def run_training(setup: Setup, folder: RunFolder | None, monitor: Monitor) -> Scores:
+def run_training(setup: Setup, folder: RunFolder | None, monitor: Monitor, threads: Callable[[], int]) -> Scores:
     """Returns the validation scores of the best model. Only the main process has a `folder`."""
     _, recipe, splits, window, learner, teacher, progress, clock, team = setup
     if progress.finished:
@@ -59,7 +60,7 @@ def run_training(setup: Setup, folder: RunFolder | None, monitor: Monitor) -> Sc
         total, now = recipe.epochs and recipe.epochs * recipe.pictures, team.broadcast(clock())
         schedule = Schedule(total, progress.budget, now, progress.position, validator.count, final)
         batches = loader.batches(progress.position.pictures, progress.batch or 1, recipe.seed, pool)
-        progress = run_loop(setup._replace(progress=progress), batches, schedule, validator, folder, monitor)
+        progress = run_loop(setup._replace(progress=progress), batches, schedule, validator, folder, monitor, threads)
         _say_if_still_improving(progress.history)
         return _report(setup, progress, validator, folder, schedule.test_seconds)
 
