@@ -66,16 +66,17 @@ def test_the_window_holds_a_rare_large_class():
     assert min(plan.window_size(scaled("nano", data), data)) > 1.3 * 400
 
 
-def timed(monkeypatch, count, seconds, shrink=True, grow=False):
+def timed(monkeypatch, count, seconds, shrink=True, grow=False, scored=0):
     monkeypatch.setattr(plan, "_gflops_a_second", lambda _: 650)
     data = samples((1000, 1000), 44, count=count)
-    spec, seconds = plan.fit_to_time(scaled("base", data), data, None, seconds, shrink=shrink, grow=grow)
+    spec, seconds = plan.fit_to_time(scaled("base", data), data, None, seconds, shrink=shrink, grow=grow, scored=scored)
     return spec.size, seconds
 
 
 def test_a_short_time_shrinks_a_frozen_backbones_input(monkeypatch):
     assert timed(monkeypatch, 100, 300)[0] == (640, 640)
-    assert timed(monkeypatch, 1000, 300)[0] == (416, 416)
+    assert timed(monkeypatch, 1000, 300)[0] == (448, 448)
+    assert math.prod(timed(monkeypatch, 1000, 300, scored=800)[0]) < 448 * 448
     assert math.prod(timed(monkeypatch, 1000, 90)[0]) < 416 * 416
     assert timed(monkeypatch, 1000, 90, shrink=False)[0] == (640, 640)
 
