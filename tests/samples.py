@@ -70,6 +70,14 @@ def objects(*rows):
     return Objects.of([row[:4] for row in rows], [row[4] for row in rows], [bool(row[5:]) for row in rows])
 
 
+def first_boxes(dataset):
+    """The first training picture's labels, each as (class name, x1, y1, x2, y2)."""
+    found = dataset.splits["train"][0].objects
+    return [
+        (dataset.classes[i], *np.round(box, 3)) for i, box in zip(found.class_ids, found.boxes.tolist(), strict=True)
+    ]
+
+
 def detections(*rows, classes=("a", "b", "c")):
     """Each row is (x1, y1, x2, y2, class, score)."""
     table = np.array(sorted(rows, key=lambda row: -row[5]), np.float32).reshape(-1, 6)

@@ -18,7 +18,7 @@ _MAX_ENLARGEMENT, _MAX_ENLARGED_SIDE = 2, 1024  # enlarging shows nothing new, s
 _MAX_ASPECT = 4
 _LEVEL_STEP = 3
 _FEW_BOXES = 20  # a class with fewer counts for less, so that one stray label decides nothing
-_FITS = 0.7  # of a tile's side, which an object may take
+FITTING_SHARE = 0.7  # an object fits in a tile or a window if it takes no more than this share of its side
 _TOO_LARGE_SHARE = 0.03  # of the objects; with more than this too large for a tile, a coarser level is added
 
 
@@ -66,7 +66,7 @@ class ObjectSizes:
 
     def fit_in(self, tile: int, side: float) -> bool:
         """Whether nearly all the objects do."""
-        return self.large(side, 1 - _TOO_LARGE_SHARE) <= _FITS * tile
+        return self.large(side, 1 - _TOO_LARGE_SHARE) <= FITTING_SHARE * tile
 
     def tiling(self, side: float, tile: int) -> Tiling:
         """With as many levels as it takes for the largest objects to fit in a tile."""

@@ -17,13 +17,13 @@ from lookonce import boxes
 from lookonce.boxes import Size
 from lookonce.data.augment import Augmentation, Warp, warped
 from lookonce.data.dataset import Objects
+from lookonce.data.scale import FITTING_SHARE
 from lookonce.images import Pixels
 
 FEATURE_STRIDE = 16
 _PIECE_ZOOM = 0.65  # a mosaic's piece has about half the side, and shows most of a whole picture
 _AROUND_AN_OBJECT = 0.8  # the share of crops that are placed around one; the others teach background
 _OVERHANG = 0.1  # of a window, which may lie past the picture's edge, as padding does in prediction
-_FITS = 0.7  # an object is learned at the finest level where it takes no more than this share of the window's side
 _REACH = 2  # in windows: how far from its centre a zoomed-out crop can see
 _VISIBLE_PIXELS = 6  # at a coarser level, smaller objects are left to the finer one
 
@@ -85,7 +85,7 @@ class Windows:
         if len(objects) and rng.random() < _AROUND_AN_OBJECT:
             weights = np.ones(len(objects)) if self.class_weights is None else self.class_weights[objects.class_ids]
             box = objects.boxes[rng.choice(len(objects), p=weights / weights.sum())]
-            largest = _FITS * min(self.size) / boxes.sizes(box).max()
+            largest = FITTING_SHARE * min(self.size) / boxes.sizes(box).max()
             centre, level = boxes.centres(box), next((each for each in levels if each <= largest), levels[-1])
         else:
             centre = (rng.random(2) * source.pixels.shape[1::-1]).astype(np.float32)

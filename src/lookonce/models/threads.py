@@ -7,8 +7,8 @@ GNU OpenMP, which PyTorch uses on Linux, reads its settings once, when it is loa
 spinning whenever it has more threads than processors (see GOMP_SPINCOUNT in its manual). So while the machine is busy,
 a spare team of threads is kept asleep. The working team keeps its size, and so its results.
 
-Some of oneDNN's kernels spin by themselves, and other systems have another OpenMP. Work that need not repeat exactly
-therefore also uses fewer threads, which helps everywhere.
+That is not enough for every network, and other systems have another OpenMP. Work that need not repeat exactly
+therefore also uses fewer threads.
 """
 
 import ctypes

@@ -88,11 +88,11 @@ def fit_to_time(
         side = math.sqrt(math.prod(spec.size))
         with_scoring = 1 + min(1, scored / len(samples))  # larger splits are only sampled
         while side > _MIN_SIDE:
-            if with_scoring * one_pass(spec.size) <= seconds * (
-                _PASS_SHARE if side <= _USUAL_SIDE else _PASS_SHARE_ABOVE_USUAL
-            ):
+            share = _PASS_SHARE if side <= _USUAL_SIDE else _PASS_SHARE_ABOVE_USUAL
+            if with_scoring * one_pass(spec.size) <= seconds * share:
                 break
-            spec = replace(spec, size=sizes.size(side := max(_MIN_SIDE, 32 * math.ceil(side / 32 - 1))))
+            side = max(_MIN_SIDE, 32 * math.ceil(side / 32 - 1))
+            spec = replace(spec, size=sizes.size(side))
     if one_pass(spec.size) > MAX_PASS_SHARE * seconds:
         enough = math.ceil(one_pass(spec.size) / _PASS_SHARE / 60)
         log.warning("%.0f s is too short to use all %d pictures; --time %dm would do.", seconds, len(samples), enough)

@@ -1,9 +1,8 @@
-import numpy as np
 import pytest
 
 from lookonce import load_dataset
 from lookonce.errors import LookonceError
-from tests.samples import box_csv, picture, write
+from tests.samples import box_csv, first_boxes, picture, write
 
 HEADER = "filename,class,xmin,ymin,xmax,ymax\n"
 
@@ -12,13 +11,6 @@ def read(text):
     picture("d/a.jpg")
     write("d/boxes.csv", text)
     return load_dataset("d")
-
-
-def objects(dataset):
-    found = dataset.splits["train"][0].objects
-    return [
-        (dataset.classes[i], *np.round(box, 3)) for i, box in zip(found.class_ids, found.boxes.tolist(), strict=True)
-    ]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +35,7 @@ def objects(dataset):
     ],
 )
 def test_spellings_of_one_box(text):
-    assert objects(read(text)) == [("train", 10, 5, 30, 25)]
+    assert first_boxes(read(text)) == [("train", 10, 5, 30, 25)]
 
 
 @pytest.mark.parametrize(
@@ -75,13 +67,13 @@ def test_what_is_ambiguous_or_faulty_names_the_cause(text, message):
 def test_thousands_marks_are_told_from_decimal_marks(header, numbers):
     picture("d/a.jpg", (1300, 30))
     write("d/boxes.csv", f"{header}a.jpg;{numbers};25;cat")
-    assert objects(load_dataset("d")) == [("cat", 1000, 5, 1230.5, 25)]
+    assert first_boxes(load_dataset("d")) == [("cat", 1000, 5, 1230.5, 25)]
 
 
 def test_rows_that_spell_one_picture_differently_add_up():
     picture("d/images/a 1.jpg")
     write("d/boxes.csv", "a 1.jpg,1,5,30,25,cat\na\xa01.jpg,2,5,30,25,cat\nimages/a 1.jpg,3,5,30,25,cat")
-    assert [found[1] for found in objects(load_dataset("d"))] == [1, 2, 3]
+    assert [found[1] for found in first_boxes(load_dataset("d"))] == [1, 2, 3]
 
 
 def test_classes_that_differ_only_in_capitals_are_named():
@@ -93,7 +85,7 @@ def test_numbers_for_classes_take_names_from_a_names_file():
     text = "a.jpg,10,5,30,25,1.0\na.jpg,40,5,60,25,10"
     assert read(text).classes == ("1", "10")
     write("d/classes.txt", "\n".join("abcdefghijk"))
-    assert objects(read(text)) == [("b", 10, 5, 30, 25), ("k", 40, 5, 60, 25)]
+    assert first_boxes(read(text)) == [("b", 10, 5, 30, 25), ("k", 40, 5, 60, 25)]
     with pytest.raises(LookonceError, match="csv:2: class 11 is not one of 0 to 10"):
         read(text.replace("25,10", "25,11"))
 

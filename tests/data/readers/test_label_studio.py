@@ -1,11 +1,10 @@
 import json
 
-import numpy as np
 import pytest
 
 from lookonce import load_dataset
 from lookonce.errors import LookonceError
-from tests.samples import label_studio_task, picture, write
+from tests.samples import first_boxes, label_studio_task, picture, write
 
 CAT = ("cat", 10, 5, 30, 25)
 PLACE = {"x": 10, "y": 10, "width": 20, "height": 40}
@@ -15,13 +14,6 @@ def read(*tasks):
     picture("d/a.jpg")
     write("d/export.json", json.dumps(tasks))
     return load_dataset("d")
-
-
-def objects(dataset):
-    found = dataset.splits["train"][0].objects
-    return [
-        (dataset.classes[i], *np.round(box, 3)) for i, box in zip(found.class_ids, found.boxes.tolist(), strict=True)
-    ]
 
 
 @pytest.mark.parametrize(
@@ -43,19 +35,19 @@ def objects(dataset):
 )
 def test_regions_become_boxes(results):
     dataset = read(label_studio_task("a.jpg", results))
-    assert (objects(dataset), dataset.problems) == ([CAT], [])
+    assert (first_boxes(dataset), dataset.problems) == ([CAT], [])
 
 
 def test_json_min_is_read_too():
     region = PLACE | {"rectanglelabels": ["cat"], "original_width": 100, "original_height": 50}
-    assert objects(read({"image": "/data/upload/1/a.jpg", "id": 1, "label": [region], "annotation_id": 4})) == [CAT]
+    assert first_boxes(read({"image": "/data/upload/1/a.jpg", "id": 1, "label": [region], "annotation_id": 4})) == [CAT]
 
 
 @pytest.mark.parametrize(
     "address", ["s3://bucket/x/a.jpg", "https://example.com/a.jpg?key=1.png", "/data/upload/2/00ff00ff-a.jpg"]
 )
 def test_an_address_leads_to_the_local_picture(address):
-    assert objects(read(label_studio_task(address, [CAT]))) == [CAT]
+    assert first_boxes(read(label_studio_task(address, [CAT]))) == [CAT]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +62,7 @@ def test_one_annotation_of_several_is_used(first, second):
     task = label_studio_task("a.jpg", [CAT])
     other = label_studio_task("a.jpg", [("dog", 0, 0, 9, 9)])["annotations"]
     task |= {"annotations": [task["annotations"][0] | first, other[0] | second], "predictions": other}
-    assert objects(read(task)) == [CAT]
+    assert first_boxes(read(task)) == [CAT]
 
 
 def test_a_task_that_is_not_labelled_is_not_background():
@@ -82,7 +74,7 @@ def test_a_task_that_is_not_labelled_is_not_background():
 def test_regions_without_a_box_or_a_label_are_named():
     results = {"x": 5, "y": 5, "width": 1, "keypointlabels": ["eye"]}, {"rle": [0], "brushlabels": ["cat"]}, PLACE
     dataset = read(label_studio_task("a.jpg", [CAT, *({"value": value} for value in results)]))
-    assert (objects(dataset), len(dataset.problems)) == ([CAT], 3)
+    assert (first_boxes(dataset), len(dataset.problems)) == ([CAT], 3)
 
 
 @pytest.mark.parametrize(
