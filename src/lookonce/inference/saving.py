@@ -3,24 +3,20 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from lookonce import boxes
 from lookonce.detections import Detections
-from lookonce.drawing import jpeg_bytes, save_picture, scale_colours
+from lookonce.drawing import save_picture, scale_colours
 from lookonce.errors import FileError, LookonceError
-from lookonce.files import Drawings, PathLike, numbered, replacing, results_folder, unused
-from lookonce.images import read_image
+from lookonce.files import Drawings, PathLike, numbered, results_folder, unused
+from lookonce.inference.draft_labels import DraftLabels
 from lookonce.inference.video import VideoWriter
 from lookonce.interrupts import sigterm_as_interrupt, uninterrupted
-from lookonce.names import write_names
 from lookonce.spec import ModelSpec
 
 Write = Callable[[Detections, str], None]  # a result, and the name of its picture or video
@@ -181,25 +177,5 @@ def _coco(folder: Path, category_ids: tuple[int, ...] | None) -> Iterator[Write]
 
 @contextmanager
 def _labels(folder: Path) -> Iterator[Write]:
-    """Labels beside copies of their pictures, which pair by name even where two sources share one."""
-    root = unused(folder / "labelled")
-    root.mkdir()
-
-    def write(found: Detections, name: str) -> None:
-        assert found.image is not None
-        if not (root / "classes.txt").exists():
-            with replacing(root / "classes.txt") as draft:
-                write_names(found.classes, draft)
-        label = unused(root / f"{_with_frame(name, found)}.txt")
-        original = Path(found.source) if found.source is not None and found.frame is None else None
-        shares = np.hstack([boxes.centres(found.boxes), boxes.sizes(found.boxes)]) / ((found.width, found.height) * 2)
-        # Neither file appears unless both were written: a picture without its label would count as background.
-        with replacing(label.with_suffix(original.suffix if original else ".jpg")) as picture:
-            if original:
-                shutil.copyfile(original, picture)
-            else:
-                picture.write_bytes(jpeg_bytes(Image.fromarray(read_image(found.image)), 95))
-            with replacing(label) as draft:
-                np.savetxt(draft, np.column_stack([found.class_ids, shares]), "%d %.6f %.6f %.6f %.6f")
-
-    yield write
+    drafts = DraftLabels(folder)
+    yield lambda found, name: drafts.write(found, _with_frame(name, found))
