@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from lookonce.cli import data_commands, model_commands, output, predict_command
+from lookonce.cli import data_commands, model_commands, output, predict_command, val_command
 from lookonce.errors import LookonceError
 from lookonce.interrupts import sigterm_as_interrupt
 from lookonce.version import __version__
@@ -22,7 +22,7 @@ for command in (
     data_commands.anchors,
     data_commands.show,
     model_commands.train,
-    model_commands.val,
+    val_command.val,
     predict_command.predict,
     model_commands.export,
 ):
