@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -36,3 +37,18 @@ def test_names_are_still_a_list(found):
 def test_an_index_that_adds_an_axis_is_refused(found, index):
     with pytest.raises(LookonceError, match="one value for each"):
         found[index]
+
+
+def test_track_ids_follow_their_boxes(found):
+    assert "track_id" not in found.to_dict()["detections"][0]
+    cars = replace(found, track_ids=np.array([7, 3, 5]))[found.names == "car"]
+    assert cars.track_ids.tolist() == [7, 5]
+    assert [each["track_id"] for each in json.loads(json.dumps(cars.to_dict()))["detections"]] == [7, 5]
+
+
+def test_rows_are_flat(found):
+    row = {"source": None, "score": 0.8, "class_id": 0, "name": "bus", "x1": 4, "y1": 5, "x2": 6, "y2": 7}
+    assert found.to_rows()[1] == row
+    tracked = replace(found, source="a.mp4", frame=3, seconds=0.125, track_ids=np.array([7, 3, 5]))
+    assert tracked.to_rows()[1] == row | {"source": "a.mp4", "frame": 3, "seconds": 0.125, "track_id": 3}
+    assert found[:0].to_rows() == []

@@ -18,6 +18,7 @@ from lookonce.errors import FileError, LookonceError
 
 MAX_PIXELS = 150_000_000
 _TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels"
+_IN_MEMORY = Path("<bytes>")  # stands for the file's name in messages
 
 # Pillow's names, with the commonest first. A file's contents decide which it is, so a wrong suffix does no harm.
 # Pillow's other formats are icons, game textures and drawings, and it runs Ghostscript on some of them.
@@ -63,12 +64,13 @@ def check_size(name: Path | str, width: int, height: int) -> None:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
-    """Whatever goes wrong with the picture inside the block becomes a FileError."""
+def opened(file: Path | bytes) -> Iterator[Image.Image]:
+    """A file or its contents. Whatever goes wrong with the picture inside the block becomes a FileError."""
+    path = file if isinstance(file, Path) else _IN_MEMORY
     if path.suffix.lower() in _UNSUPPORTED:
         raise FileError(path, f"is a {path.suffix[1:].upper()} picture, which cannot be read; save it as PNG or JPEG")
     try:
-        with _open(path) as image:
+        with _open(file if isinstance(file, Path) else io.BytesIO(file), path) as image:
             check_size(path, *image.size)
             yield image
     except Image.DecompressionBombError:
@@ -100,18 +102,20 @@ def decode(image: Image.Image, least: Size | None = None) -> NDArray[Any]:
         return _pixels(Image.open(io.BytesIO(content + END_OF_JPEG)), least)
 
 
-def _open(path: Path) -> Image.Image:
+def _open(file: Path | io.BytesIO, path: Path) -> Image.Image:
     try:
-        return Image.open(path, formats=list(_FORMATS))
+        return Image.open(file, formats=list(_FORMATS))
     except UnidentifiedImageError:
         if not find_spec("pi_heif"):
             hint = " without pi-heif; run: pip install pi-heif" if path.suffix.lower() in _HEIF_SUFFIXES else ""
             raise FileError(path, f"is not a readable picture{hint}") from None
         import pi_heif
 
-        if not pi_heif.is_supported(path):
+        if isinstance(file, io.BytesIO):
+            file.seek(0)
+        if not pi_heif.is_supported(file):
             raise FileError(path, "is not a readable picture") from None
-        return pi_heif.HeifImageFile(path)
+        return pi_heif.HeifImageFile(file)
 
 
 def _pixels(image: Image.Image, least: Size | None) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from PIL import Image
 from lookonce.boxes import Flags, Floats, Ints
 from lookonce.drawing import GREY, Colour, Mark, class_colour, draw, jpeg_bytes
 from lookonce.errors import LookonceError
-from lookonce.images import ImageLike, read_image
+from lookonce.images import ImageLike, read_image, swap_red_and_blue
 
 _NOTEBOOK_SIDE = 960
 
@@ -43,10 +43,13 @@ class Detections:
     seconds: float | None = None  # from the start of the video
     frame_rate: float | None = None
     image: ImageLike | None = None  # what `draw` draws on: a picture's path, or the image itself if it was kept
+    track_ids: Ints | None = None  # [N], each object's lasting number in a tracked video
+    bgr: bool = False  # whether the arrays that `draw` and `crops` take and give are BGR; `image` itself is never BGR
 
     def __post_init__(self) -> None:
-        for array in (self.boxes, self.scores, self.class_ids, self.strides):
-            array.flags.writeable = False
+        for array in (self.boxes, self.scores, self.class_ids, self.strides, self.track_ids):
+            if array is not None:
+                array.flags.writeable = False
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -64,6 +67,7 @@ class Detections:
             scores=self.scores[rows],
             class_ids=self.class_ids[rows],
             strides=self.strides[rows],
+            track_ids=None if self.track_ids is None else self.track_ids[rows],
         )
 
     def __repr__(self) -> str:
@@ -88,16 +92,35 @@ class Detections:
             }
             for box, score, index in rows
         ]
+        if self.track_ids is not None:
+            for detection, track_id in zip(detections, self.track_ids.tolist(), strict=True):
+                detection["track_id"] = track_id
         moment = {} if self.seconds is None else {"frame": self.frame, "seconds": round(self.seconds, 3)}
         return {"source": self.source, **moment, "width": self.width, "height": self.height, "detections": detections}
 
+    def to_rows(self) -> list[dict[str, Any]]:
+        """The same record as one flat row for each detection, for `pandas.DataFrame` or `csv.DictWriter`."""
+        record = self.to_dict()
+        picture = {key: record[key] for key in ("source", "frame", "seconds") if key in record}
+        rows = []
+        for detection in record["detections"]:
+            corners = dict(zip(("x1", "y1", "x2", "y2"), detection.pop("box"), strict=True))
+            rows.append(picture | detection | corners)
+        return rows
+
     def draw(self, image: ImageLike | None = None, colours: Sequence[Colour] | None = None) -> Image.Image:
         """The boxes on their picture, or on `image`, or on grey if neither is known. They are coloured by class."""
-        image = self.image if image is None else image
+        image = self._picture(image)
         pixels = np.full((self.height, self.width, 3), GREY, np.uint8) if image is None else read_image(image)
         notes = [f" {score:.2f}" for score in self.scores]
         colours = colours or list(map(class_colour, self.class_ids.tolist()))
         return draw(pixels, list(map(Mark, self.boxes.tolist(), colours, self.names, notes))[::-1])  # the best on top
+
+    def _picture(self, image: ImageLike | None) -> ImageLike | None:
+        """The caller's `image` in RGB, or else the one that these were found in."""
+        if image is None:
+            return self.image
+        return swap_red_and_blue(image) if self.bgr else image
 
     def _repr_jpeg_(self) -> bytes:
         """What a notebook shows."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from lookonce.errors import LookonceError
 from lookonce.files import PathLike
 
 Pixels = NDArray[np.uint8]
-ImageLike = PathLike | Image.Image | NDArray[Any]
+ImageLike = PathLike | bytes | bytearray | Image.Image | NDArray[Any]  # bytes are the contents of a picture file
 
 _LARGE_PIXELS = 1_000_000
 # What each EXIF orientation does to the stored pixels: swap the axes, then mirror x, then mirror y.
@@ -38,14 +38,20 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES
 
 
-def read_header(path: Path) -> tuple[Size, int]:
+def read_header(file: Path | bytes) -> tuple[Size, int]:
     """The upright size and the EXIF orientation, without decoding."""
-    with opened(path) as image:
+    with opened(file) as image:
         orientation = _orientation(image)
         swapped = _TURNS.get(orientation, _UPRIGHT)[0]
         size = (image.height, image.width) if swapped else image.size
         # The HEIF decoder turns the picture itself, and moves the EXIF orientation to this key.
         return size, image.info.get("original_orientation") or orientation
+
+
+def swap_red_and_blue(image: ImageLike) -> ImageLike:
+    """A BGR or BGRA array as a view of it in RGB. Any other image already says what its channels are."""
+    is_colour_array = isinstance(image, np.ndarray) and image.ndim == 3 and image.shape[2] in (3, 4)
+    return np.asarray(image)[..., 2::-1] if is_colour_array else image
 
 
 def read_image(source: ImageLike) -> Pixels:
@@ -58,13 +64,16 @@ def read_scaled(source: ImageLike, choose: Callable[[Size], Size], *, average: b
     With `average`, a large picture is first averaged down by 2, 4 or 8. A JPEG file is decoded at that size, in a part
     of the time. The last step is bilinear.
     """
-    if not isinstance(source, str | os.PathLike | Image.Image | np.ndarray):
-        raise LookonceError(f"an image is a path, a PIL image or a NumPy array, not {type(source).__name__}")
+    if not isinstance(source, str | os.PathLike | bytes | bytearray | Image.Image | np.ndarray):
+        hint = "; cv2.imread gives None for a file that it cannot read" if source is None else ""
+        raise LookonceError(
+            f"an image is a path, a file's bytes, a PIL image or a NumPy array, not {type(source).__name__}{hint}"
+        )
     if isinstance(source, np.ndarray):
         pixels = _from_array(source)
         size = pixels.shape[1], pixels.shape[0]
         return _scaled(pixels, size, choose(size), average), size
-    with nullcontext(source) if isinstance(source, Image.Image) else opened(Path(source)) as image:
+    with _as_pillow(source) as image:
         swap, mirror_x, mirror_y = _TURNS.get(_orientation(image), _UPRIGHT)
         stored = image.size
         size = stored[::-1] if swap else stored
@@ -102,6 +111,12 @@ def turn_boxes(boxes: Floats, orientation: int, upright: Size) -> Floats:
     for axis in np.flatnonzero(mirrors):
         turned[:, [axis, axis + 2]] = upright[axis] - turned[:, [axis + 2, axis]]
     return turned
+
+
+def _as_pillow(source: PathLike | bytes | bytearray | Image.Image) -> AbstractContextManager[Image.Image]:
+    if isinstance(source, Image.Image):
+        return nullcontext(source)
+    return opened(bytes(source) if isinstance(source, bytes | bytearray) else Path(source))
 
 
 def _orientation(image: Image.Image) -> int:

@@ -2,13 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from numbers import Integral
 from pathlib import Path
 
-from lookonce.errors import FileError
+from lookonce.errors import FileError, LookonceError
 from lookonce.files import read_lines
 
 MAX_CLASSES = 10_000
+_MAX_LISTED = 20
+
+Classes = str | int | Iterable[str | int]  # names or class ids
 
 # Darknet's and VOC's spellings of COCO's classes.
 _SYNONYMS = {"motorbike": "motorcycle", "aeroplane": "airplane", "sofa": "couch", "tvmonitor": "tv"}
@@ -60,6 +65,29 @@ def match(wanted: Sequence[str], known: Sequence[str]) -> dict[int, int]:
     if (is_numbered(wanted) or is_numbered(known)) and not all(name.isdigit() for name in (*wanted, *known)):
         return {index: index for index in range(min(len(wanted), len(known)))}
     return dict(sorted(pairs.items()))
+
+
+def find_class_ids(wanted: Classes, known: Sequence[str]) -> list[int]:
+    """The ids of the classes that a user asks for, by name or by id. Text is first tried as a name."""
+    if isinstance(wanted, str) or not isinstance(wanted, Iterable):
+        wanted = [wanted]
+    return [_class_id(each, known) for each in wanted]
+
+
+def _class_id(wanted: object, known: Sequence[str]) -> int:
+    if isinstance(wanted, str):
+        for spelling in (str, _plain):
+            if spelling(wanted) in (spelled := list(map(spelling, known))):
+                return spelled.index(spelling(wanted))
+        if not re.fullmatch(r"\s*\d{1,9}\s*", wanted):
+            if close := get_close_matches(wanted, known, 1):
+                raise LookonceError(f"the model has no class {wanted!r}; did you mean {close[0]!r}?")
+            more = f" and {len(known) - _MAX_LISTED} more" if len(known) > _MAX_LISTED else ""
+            raise LookonceError(f"the model has no class {wanted!r}; it has {', '.join(known[:_MAX_LISTED])}{more}")
+        wanted = int(wanted)
+    if isinstance(wanted, bool) or not isinstance(wanted, Integral) or not 0 <= int(wanted) < len(known):
+        raise LookonceError(f"class {wanted} should be a name, or an id from 0 to {len(known) - 1}")
+    return int(wanted)
 
 
 def _plain(name: str) -> str:

@@ -1,11 +1,12 @@
 """What every way of running a network does."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from lookonce.boxes import Floats, Ints
+from lookonce.boxes import Flags, Floats, Ints
 from lookonce.images import Pixels
 from lookonce.machine import usable_cores
 
@@ -20,6 +21,12 @@ class Candidates(NamedTuple):
     scores: Floats  # [K]
     class_ids: Ints  # [K]
     rows: Ints  # [K], which of the model's N boxes
+
+    def take(self, which: Ints | Flags) -> "Candidates":
+        return Candidates(self.boxes[which], self.scores[which], self.class_ids[which], self.rows[which])
+
+    def of_classes(self, class_ids: Sequence[int] | None) -> "Candidates":
+        return self if class_ids is None else self.take(np.isin(self.class_ids, class_ids))
 
 
 class Engine(ABC):

@@ -54,8 +54,7 @@ class Selector:
         if not self._said_cut and np.count_nonzero(candidates.scores > conf) > MAX_CANDIDATES:
             self._said_cut = True
             log.warning("Over %d boxes in a picture score above %g; only that many enter NMS.", MAX_CANDIDATES, conf)
-        best = np.argpartition(-candidates.scores, MAX_CANDIDATES)[:MAX_CANDIDATES]
-        return Candidates(*(column[best] for column in candidates))  # type: ignore[arg-type]
+        return candidates.take(np.argpartition(-candidates.scores, MAX_CANDIDATES)[:MAX_CANDIDATES])
 
 
 @cache

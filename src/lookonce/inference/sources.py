@@ -46,8 +46,8 @@ class Frame(NamedTuple):
 
 def frames_of(sources: Sources) -> Iterator[Frame | FileError]:
     """A source that cannot be found or opened is yielded as an error, so that the caller can go on to the next."""
-    single = isinstance(sources, str | int | os.PathLike | Image.Image) or not isinstance(sources, Iterable)
-    single = single or (isinstance(sources, np.ndarray) and sources.ndim < 4)
+    single = isinstance(sources, str | int | bytes | bytearray | os.PathLike | Image.Image)
+    single = single or not isinstance(sources, Iterable) or (isinstance(sources, np.ndarray) and sources.ndim < 4)
     for source in [sources] if single else sources:  # type: ignore[union-attr]
         if not isinstance(source, str | int | os.PathLike):
             yield Frame.of(source)  # type: ignore[arg-type]

@@ -32,7 +32,9 @@ class TileRunner:
         # All callers share these threads, so the tiles in memory are few however many pictures are waiting.
         self._pool = ThreadPoolExecutor(_THREADS)
 
-    def detect(self, batch: Sequence[Resized], conf: float, busy: bool) -> list[Detections]:
+    def detect(
+        self, batch: Sequence[Resized], conf: float, busy: bool, class_ids: Sequence[int] | None
+    ) -> list[Detections]:
         pictures = [self._jobs(resized) for resized in batch]
         jobs = list(chain.from_iterable(pictures))
         threaded = self._engine.side_by_side and len(jobs) > 1
@@ -41,7 +43,7 @@ class TileRunner:
         floor = min(self._select.floor(conf), MIN_VOTER_SCORE)
 
         def run(start: int) -> list[TileResult]:
-            return self._run(jobs[start : start + size], floor, busy or threaded)
+            return self._run(jobs[start : start + size], floor, busy or threaded, class_ids)
 
         results = chain.from_iterable((self._pool.map if threaded else map)(run, range(0, len(jobs), size)))
         found = (join_tiles(list(islice(results, len(tiles))), self._spec.nms) for tiles in pictures)
@@ -54,7 +56,7 @@ class TileRunner:
             jobs += [_Job(index, resized, tile) for tile in level.tiles]
         return jobs
 
-    def _run(self, jobs: list[_Job], floor: float, busy: bool) -> list[TileResult]:
+    def _run(self, jobs: list[_Job], floor: float, busy: bool, class_ids: Sequence[int] | None) -> list[TileResult]:
         """NMS, voting and the cap on candidates apply to each tile, so their cost grows only as the tiles do."""
         size = self._spec.size
         pixels = np.stack([cut_tile(job.resized, job.tile, size) for job in jobs])
@@ -63,7 +65,8 @@ class TileRunner:
             window, neighbours = resized.placement.to_source(np.array(tile, np.float32))
             zoom = np.divide(size * 2, np.tile(np.subtract(tile.window[2:], tile.window[:2]), 2), dtype=np.float32)
             in_level = candidates.boxes / zoom + np.array(tile.window[:2] * 2, np.float32)
-            found = self._select(candidates._replace(boxes=in_level), resized.placement, pixels[0].size, floor)
+            wanted = candidates._replace(boxes=in_level).of_classes(class_ids)
+            found = self._select(wanted, resized.placement, pixels[0].size, floor)
             pixel = float(window[2] - window[0]) / size[0]
             results.append(TileResult(found, level, window, neighbours, pixel, self._tiling.overlap * pixel))
         return results
