@@ -105,7 +105,8 @@ def test_a_full_disk_leaves_no_half_picture(form, source):
     found = bright_spot_detector()(spot(8) if source == "array" else "a.jpg")
     with pytest.raises(OSError, match=r"out.*\.jpg'$"), disk_full_at(500):
         lookonce.save([found], "out", form)
-    assert {path.name for path in Path("out").rglob("*")} <= {"labelled", "classes.txt"}
+    allowed = {"labelled", "classes.txt", "data.yaml", ".lookonce-predicted"}
+    assert {path.name for path in Path("out").rglob("*")} <= allowed
 
 
 @pytest.mark.parametrize(("form", "name"), [("coco", "coco-results.json"), ("jsonl", "detections.jsonl")])

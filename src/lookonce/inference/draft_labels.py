@@ -1,5 +1,7 @@
 """Detections as a YOLO data set, for the user to correct and train on."""
 
+import json
+import logging
 import shutil
 from pathlib import Path
 
@@ -7,28 +9,51 @@ import numpy as np
 from PIL import Image
 
 from lookonce import boxes
+from lookonce.data.drafts import record_draft
 from lookonce.detections import Detections
 from lookonce.drawing import jpeg_bytes
 from lookonce.files import replacing, unused
 from lookonce.images import read_image
-from lookonce.names import write_names
+from lookonce.inference.nms import suppress
+from lookonce.names import read_names, write_names
+from lookonce.spec import Nms
+
+log = logging.getLogger(__name__)
+
+_SAME_OBJECT = Nms(iou=0.7)
+_DATA_YAML = """\
+# Labels drafted by lookonce. Other trainers score on `val`, so give it pictures of its own before you use one.
+train: .
+val: .
+nc: {count}
+names: {names}
+"""
+
+
+def one_box_per_object(found: Detections) -> Detections:
+    """A model may report one object under two classes. This keeps the one that scores higher."""
+    return found[suppress(found.boxes, found.scores, np.zeros_like(found.class_ids), _SAME_OBJECT)]
 
 
 class DraftLabels:
     """Writes labels beside copies of their pictures, which pair by name even where two sources share one."""
 
     def __init__(self, folder: Path) -> None:
-        self._root = unused(folder / "labelled")
-        self._root.mkdir()
+        from lookonce.data.labelled import LabelledPictures  # the other formats need not wait for the label readers
+
+        self._folder = folder
+        self._root: Path | None = None  # made for the first picture that needs labels
+        self._labelled, self._left_out = LabelledPictures(), 0
 
     def write(self, found: Detections, name: str) -> None:
         assert found.image is not None
-        if not (self._root / "classes.txt").exists():
-            with replacing(self._root / "classes.txt") as draft:
-                write_names(found.classes, draft)
-        label = unused(self._root / f"{name}.txt")
         original = Path(found.source) if found.source is not None and found.frame is None else None
-        shares = np.hstack([boxes.centres(found.boxes), boxes.sizes(found.boxes)]) / ((found.width, found.height) * 2)
+        if original and original in self._labelled:
+            self._left_out += 1
+            return
+        self._root = self._root or _new_data_set(self._folder, found.classes)
+        label, kept = unused(self._root / f"{name}.txt"), one_box_per_object(found)
+        shares = np.hstack([boxes.centres(kept.boxes), boxes.sizes(kept.boxes)]) / ((found.width, found.height) * 2)
         # Neither file appears unless both were written: a picture without its label would count as background.
         with replacing(label.with_suffix(original.suffix if original else ".jpg")) as picture:
             if original:
@@ -36,4 +61,21 @@ class DraftLabels:
             else:
                 picture.write_bytes(jpeg_bytes(Image.fromarray(read_image(found.image)), 95))
             with replacing(label) as draft:
-                np.savetxt(draft, np.column_stack([found.class_ids, shares]), "%d %.6f %.6f %.6f %.6f")
+                np.savetxt(draft, np.column_stack([kept.class_ids, shares]), "%d %.6f %.6f %.6f %.6f")
+        record_draft(label)
+
+    def close(self) -> None:
+        if self._left_out:
+            log.warning("No labels are drafted for the pictures that have labels already: %d.", self._left_out)
+
+
+def _new_data_set(folder: Path, classes: tuple[str, ...]) -> Path:
+    root = unused(folder / "labelled")
+    root.mkdir()
+    with replacing(root / "classes.txt") as draft:
+        write_names(classes, draft)
+    names = json.dumps(read_names(root / "classes.txt"), ensure_ascii=False)  # a JSON list is a YAML list
+    with replacing(root / "data.yaml") as draft:
+        draft.write_text(_DATA_YAML.format(count=len(classes), names=names), "utf-8")
+    record_draft(root / "data.yaml")
+    return root

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -177,5 +177,5 @@ def _coco(folder: Path, category_ids: tuple[int, ...] | None) -> Iterator[Write]
 
 @contextmanager
 def _labels(folder: Path) -> Iterator[Write]:
-    drafts = DraftLabels(folder)
-    yield lambda found, name: drafts.write(found, _with_frame(name, found))
+    with closing(DraftLabels(folder)) as drafts:
+        yield lambda found, name: drafts.write(found, _with_frame(name, found))

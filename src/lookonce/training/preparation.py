@@ -16,6 +16,7 @@ from lookonce.catalogue import DEFAULT_MODEL, open_model, summary
 from lookonce.checkpoint import Checkpoint
 from lookonce.data.copies import fingerprints
 from lookonce.data.dataset import Dataset, Sample
+from lookonce.data.drafts import warn_of_unchanged_drafts
 from lookonce.data.findings import warn_of_findings
 from lookonce.data.reading import load_dataset
 from lookonce.data.splits import final_test_samples, training_and_validation, training_samples
@@ -110,6 +111,7 @@ def prepare(
     if spec.tiling is None and (lost := describe_lost_labels(splits.train, spec)):
         log.info("%s", lost)
     warn_of_findings(splits.dataset, (spec.tiling.sides[0],) * 2 if spec.tiling and spec.tiling.sides else spec.size)
+    warn_of_unchanged_drafts(splits.train, splits.val)
 
     loss = model.head.loss_settings(options.settings, also_known=options.network_settings)
     teacher = Teacher(teacher_source, spec, splits.unlabelled, hardware) if teacher_source else None

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lookonce.data.dataset import Problem
+from lookonce.data.drafts import unchanged_drafts
 from lookonce.data.readers import (
     box_csv,
     coco,
@@ -43,10 +44,27 @@ def recognise(path: Path) -> Listing:
     return (_from_top(path, path) or _from_contents(path)) if path.is_dir() else _from_index(path)
 
 
+def holds_annotations(folder: Path) -> bool:
+    """Whether the top of the folder has a file of many pictures' labels, or a folder of annotations."""
+    top = list(folder.iterdir())
+    files = list(filter(Path.is_file, top))
+    return any(entry.name.lower() in ("annotations", "labels") for entry in top) or any(
+        is_index(file) for kinds, is_index, _ in _MANY_PICTURES for file in _with_suffix(files, kinds)
+    )
+
+
+def _is_spare(yaml: Path) -> bool:
+    """Drafted labels have a data.yaml for other programs. Until it is edited, the classes.txt beside it decides.
+
+    Labelling tools add and rename classes only there.
+    """
+    return bool(unchanged_drafts([yaml])) and yaml.with_name("classes.txt").is_file()
+
+
 def _from_index(path: Path) -> Listing:
     suffix = path.suffix.lower()
     if suffix in data_yaml.SUFFIXES:
-        return data_yaml.read(path)
+        return _from_contents(path.parent) if _is_spare(path) else data_yaml.read(path)
     if suffix == darknet_data.SUFFIX:
         return darknet_data.read(path)
     if suffix in tables.SUFFIXES and (csv_index.is_index(path) or csv_index.lists_splits(path)):
@@ -74,7 +92,7 @@ def _around(index: Path) -> Search:
 def _from_top(folder: Path, root: Path) -> Listing | None:
     """An index of YOLO text at the top of the folder decides."""
     top = sorted(file for file in folder.iterdir() if not file.name.startswith(".") and file.is_file())
-    yamls = _with_suffix(top, data_yaml.SUFFIXES)
+    yamls = [file for file in _with_suffix(top, data_yaml.SUFFIXES) if not _is_spare(file)]
     yamls = [file for file in yamls if file.stem == "data"] or list(filter(data_yaml.describes_data, yamls))
     darknet = list(filter(darknet_data.describes_data, _with_suffix(top, (darknet_data.SUFFIX,))))
     csvs = list(filter(csv_index.is_index, _with_suffix(top, tables.SUFFIXES)))
@@ -130,6 +148,7 @@ def _from_contents(folder: Path) -> Listing:
         used = csvs
     else:
         above = [file for name in _DATA_YAMLS if (file := yolo.enclosing_set(folder) / name).is_file()]
+        above = [file for file in above if not _is_spare(file)]
         listing = yolo.read_folder(folder, files, data_yaml.names_in(above[0]) if above else None)
         listing.unrecognised = _with_suffix(others, (*tables.SUFFIXES, ".json", ".xml"))
     return _noting(listing, [file for file in (*yolo_indexes, *indexes, *csvs) if file not in used], listing.format)
@@ -151,7 +170,7 @@ def _from_nested(folder: Path, files: list[Path], pictures: list[Path]) -> tuple
     for inner in reversed([common, *common.parents]):
         if folder in inner.parents and (listing := _from_top(inner, folder)):
             return listing, []
-    nested = [file for file in files if file.name in _DATA_YAMLS]
+    nested = [file for file in files if file.name in _DATA_YAMLS and not _is_spare(file)]
     nested = nested or list(filter(darknet_data.describes_data, _with_suffix(files, (darknet_data.SUFFIX,))))
     if len(nested) == 1 and nested[0].parent.name == "cfg" and common.is_relative_to(nested[0].parent.parent):
         return _from_index(nested[0]), []  # Darknet's own tree

@@ -22,13 +22,13 @@ from lookonce.detections import Detections
 from lookonce.drawing import jpeg_bytes
 from lookonce.errors import FileError, LookonceError
 from lookonce.inference.detector import Detector
-from lookonce.inference.nms import suppress
+from lookonce.inference.draft_labels import one_box_per_object
 from lookonce.inference.torch_engine import TorchEngine
 from lookonce.inference.video import Video
 from lookonce.models.hardware import Hardware
 from lookonce.models.model import Model
 from lookonce.resize import Resized, fit
-from lookonce.spec import ModelSpec, Nms
+from lookonce.spec import ModelSpec
 from lookonce.team import Team
 from lookonce.training.distillation.features import FeatureLoss, Projection
 from lookonce.training.distillation.unlabelled import VideoFrame
@@ -41,7 +41,6 @@ _TIME_SHARE = 0.4
 _FOR_PROJECTION = 64  # pictures, which are seen however short the time
 _MAX_WITH_FEATURES = 20_000  # pictures, at 65 kB each
 _IGNORED_SHARE = 0.5  # a detection with this share of the teacher's threshold is neither a label nor background
-_SAME_OBJECT = Nms(iou=0.7)
 
 
 def open_teacher(options: Options, student: ModelSpec) -> Checkpoint | None:
@@ -137,6 +136,5 @@ class Teacher:
 
     def _labels(self, found: Detections) -> Objects:
         """An object gets one class, the one that the teacher scores highest."""
-        found = found[self._class_ids[found.class_ids] >= 0]
-        found = found[suppress(found.boxes, found.scores, np.zeros_like(found.class_ids), _SAME_OBJECT)]
+        found = one_box_per_object(found[self._class_ids[found.class_ids] >= 0])
         return Objects.of(found.boxes, self._class_ids[found.class_ids], found.scores < self._detector.spec.threshold)
