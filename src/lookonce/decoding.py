@@ -17,7 +17,7 @@ from lookonce.boxes import Size
 from lookonce.errors import FileError, LookonceError
 
 MAX_PIXELS = 150_000_000
-_TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels"
+TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels"
 _IN_MEMORY = Path("<bytes>")  # stands for the file's name in messages
 
 # Pillow's names, with the commonest first. A file's contents decide which it is, so a wrong suffix does no harm.
@@ -60,7 +60,7 @@ _JPEG_FILLER = b"".join(bytes(range(170, 0, -5)) + bytes([0xFF, 0xD0 + number % 
 
 def check_size(name: Path | str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise FileError(name, _TOO_LARGE)
+        raise FileError(name, TOO_LARGE)
 
 
 @contextmanager
@@ -74,7 +74,7 @@ def opened(file: Path | bytes) -> Iterator[Image.Image]:
             check_size(path, *image.size)
             yield image
     except Image.DecompressionBombError:
-        raise FileError(path, _TOO_LARGE) from None
+        raise FileError(path, TOO_LARGE) from None
     except FileError:
         raise
     except LookonceError as error:

@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lookonce.errors import LookonceError
 
 UPLOAD_SECONDS = 60  # the longest that a request's body may take to arrive
+_DISCARD_SECONDS = 5
 
 # A page loads nothing from outside, runs only the scripts that are served as files, and cannot be put in a frame.
 _SECURITY_HEADERS = {
@@ -66,17 +67,20 @@ def create_app(routes: Sequence[BaseRoute], *, local_only: bool = True) -> Starl
     """
     return Starlette(
         routes=routes,
-        middleware=[Middleware(_Guard, local_only=local_only)],
+        middleware=[Middleware(_DiscardUnreadBody), Middleware(_Guard, local_only=local_only)],
         exception_handlers={HTTPException: _error_response, LookonceError: _error_response},
     )
 
 
+def uvicorn_config(app: ASGIApp) -> uvicorn.Config:
+    # h11 limits the size of a request's headers.
+    return uvicorn.Config(app, http="h11", ws="none", lifespan="off", log_level="warning", access_log=False)
+
+
 def run(app: ASGIApp, listener: socket.socket) -> None:
     """Serve until Ctrl-C or SIGTERM, and then finish the requests that have begun."""
-    # h11 limits the size of a request's headers.
-    config = uvicorn.Config(app, http="h11", ws="none", lifespan="off", log_level="warning", access_log=False)
     with suppress(KeyboardInterrupt):  # uvicorn raises the signal again after it has shut down
-        uvicorn.Server(config).run([listener])
+        uvicorn.Server(uvicorn_config(app)).run([listener])
 
 
 async def read_body(request: Request, limit: int) -> bytes:
@@ -136,3 +140,35 @@ class _Guard:
         refusal = _refusal(Request(scope)) if self._local_only and scope["type"] == "http" else None
         app = JSONResponse({"error": refusal}, 403) if refusal else self._app
         await app(scope, receive, send_with_headers)
+
+
+class _DiscardUnreadBody:
+    """Keeps the connection open after an early refusal, until the client has finished sending.
+
+    Most clients send the whole body before they read. If the connection closed first, they would get a broken pipe
+    and never see the status.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unread = scope.get("method") in ("POST", "PUT")
+
+        async def watching_receive() -> Message:
+            nonlocal unread
+            message = await receive()
+            unread = message.get("more_body", False)
+            return message
+
+        async def lingering_send(message: Message) -> None:
+            if unread and message["type"] == "http.response.body" and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_DISCARD_SECONDS):
+                        while unread:
+                            await watching_receive()
+                message = {"type": "http.response.body"}
+            await send(message)
+
+        await self._app(scope, watching_receive, lingering_send)

@@ -1,8 +1,5 @@
 import csv
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from html import unescape
 from pathlib import Path
@@ -19,6 +16,7 @@ from lookonce.evaluation.gallery import suspects
 from lookonce.evaluation.outcomes import Outcome, best_threshold, confusion, rates
 from lookonce.evaluation.report import write_report
 from lookonce.evaluation.scores import score
+from tests.browser import rendered_page
 from tests.samples import dense_spec, detections, objects, picture, write
 
 NAMES = "<script>alert(1)</script>", "=1+1", "猫 & dog"
@@ -129,16 +127,10 @@ def test_names_stay_text(hostile_report):
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_the_page_fits_a_browser_and_needs_nothing_else(hostile_report, width, tmp_path):
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium")
+def test_the_page_fits_a_browser_and_needs_nothing_else(hostile_report, width):
     assert not re.findall(r'(?:src|href)="(?!data:)', hostile_report.read_text("utf-8"))
     measure = """const page = this.contentDocument, root = page.documentElement;
         document.title = [root.scrollWidth <= root.clientWidth, page.querySelectorAll('#classes tbody tr').length,
                           page.images.length > 0 && [...page.images].every(image => image.naturalWidth == 560)]"""
     frame = write("frame.html", f'<iframe src="out/report.html" width={width} onload="{measure}"></iframe>')
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    flags += " --disable-component-update --allow-file-access-from-files --dump-dom"
-    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [chromium, *flags.split(), f"--user-data-dir={tmp_path}/profile", frame.absolute().as_uri()]
-    assert "<title>true,3,true</title>" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert "<title>true,3,true</title>" in rendered_page(frame.absolute().as_uri(), "--allow-file-access-from-files")

@@ -138,7 +138,7 @@ def test_tens_of_thousands_of_objects_pass_the_cap_in_little_memory():
 
 
 def test_large_pictures_in_a_stream_are_held_one_at_a_time(monkeypatch):
-    monkeypatch.setattr(detector_module, "_LARGE_PIXELS", 1000)
+    monkeypatch.setattr(detector_module, "LARGE_PIXELS", 1000)
     Image.new("RGB", (300, 300)).save("a.png")
     detector, locked, errors = tiled(by_colour(1), Tiling((300,), 32)), [], []
     monkeypatch.setattr(

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from lookonce.cli import data_commands, model_commands, output, predict_command, val_command
+from lookonce.cli import data_commands, model_commands, output, predict_command, serve_command, val_command
 from lookonce.errors import LookonceError
 from lookonce.interrupts import sigterm_as_interrupt
 from lookonce.version import __version__
@@ -25,6 +25,7 @@ for command in (
     val_command.val,
     predict_command.predict,
     model_commands.export,
+    serve_command.serve,
 ):
     app.command()(command)
 

@@ -26,9 +26,9 @@ from lookonce.resize import Resized, fit, trim
 from lookonce.spec import ModelSpec
 from lookonce.team import ALONE, Team
 
-_WORKERS = min(CORES, 2 * MAX_SIDE_BY_SIDE) + 1  # while some run the network, the others decode and suppress
+WORKERS = min(CORES, 2 * MAX_SIDE_BY_SIDE) + 1  # while some run the network, the others decode and suppress
 _MANY = 8  # pictures that repay setting the engine up for several at once
-_LARGE_PIXELS = 20_000_000  # larger pictures are tiled one at a time, which bounds the memory
+LARGE_PIXELS = 20_000_000  # larger pictures are tiled one at a time, which bounds the memory
 
 Images = list[ImageLike] | tuple[ImageLike, ...]
 _Input = ImageLike | Resized | FileError
@@ -155,7 +155,7 @@ class Detector:
                     elif isinstance(outcome, FileError):
                         on_error(outcome)
 
-        pool = ThreadPoolExecutor(_WORKERS)
+        pool = ThreadPoolExecutor(WORKERS)
         try:
             for turn, (frames, inputs) in enumerate(self._batches(all_frames, options, keep_images)):
                 live = isinstance(frames[-1], Frame) and frames[-1].live
@@ -164,7 +164,7 @@ class Detector:
                 owner, busy = turn % team.size, turn >= _MANY * team.size and not live
                 work = pool.submit(self._detect, inputs, options, busy) if owner == team.rank else None
                 pending.append(_Job(frames, owner, work))
-                yield from finish(leaving=0 if live else (_WORKERS + 1) * team.size)
+                yield from finish(leaving=0 if live else (WORKERS + 1) * team.size)
             yield from finish(leaving=0)
         finally:
             pool.shutdown(cancel_futures=True)
@@ -208,6 +208,6 @@ class Detector:
 def _is_large_file(image: _Input) -> bool:
     try:
         file = Path(image) if isinstance(image, str | PathLike) else image
-        return isinstance(file, Path | bytes) and math.prod(read_header(file)[0]) > _LARGE_PIXELS
+        return isinstance(file, Path | bytes) and math.prod(read_header(file)[0]) > LARGE_PIXELS
     except FileError:  # decoding it will report that
         return False

@@ -1,0 +1,1 @@
+"""`lookonce serve`: a detector behind HTTP."""
