@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lookonce.detections import Detections as Detections
     from lookonce.errors import Cancelled as Cancelled
     from lookonce.errors import LookonceError as LookonceError
+    from lookonce.evaluation.comparison import compare as compare
     from lookonce.evaluation.scoring import evaluate as evaluate
     from lookonce.exporting.export import export as export
     from lookonce.inference.detector import Detector as Detector
@@ -33,6 +34,7 @@ _MODULES = {
     "LookonceError": "errors",
     "anchors": "visualize",
     "check": "data.checking",
+    "compare": "evaluation.comparison",
     "evaluate": "evaluation.scoring",
     "export": "exporting.export",
     "load": "inference.loading",

@@ -19,7 +19,7 @@ def data():
 
 def sentences(data, trained, split="test", chose_checkpoint=False):
     spec = replace(dense_spec(), trained_on=None if trained is None else tuple(fingerprints(trained)))
-    return describe(split, data.splits["test"], spec, data, chose_checkpoint=chose_checkpoint)
+    return describe(split, data.splits["test"], spec, data, chose_checkpoint=chose_checkpoint).text
 
 
 def test_only_pictures_that_nothing_gave_away_played_no_part(data):

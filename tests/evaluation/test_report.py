@@ -10,24 +10,15 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import lookonce
 from lookonce.checkpoint import read_checkpoint
-from lookonce.data.dataset import Sample
 from lookonce.demo import draw_shapes
-from lookonce.evaluation.gallery import suspects
-from lookonce.evaluation.outcomes import Outcome, best_threshold, confusion, rates
-from lookonce.evaluation.report import write_report
-from lookonce.evaluation.scores import score
+from lookonce.evaluation.mistakes import Diagnosis
+from lookonce.evaluation.outcomes import best_threshold, confusion, rates
+from lookonce.evaluation.suspects import find_suspects
 from tests.browser import rendered_page
-from tests.samples import dense_spec, detections, objects, picture, write
+from tests.reports import box, outcome, page_text, report_text
+from tests.samples import write
 
 NAMES = "<script>alert(1)</script>", "=1+1", "猫 & dog"
-
-
-def box(x, class_id, *rest):
-    return x, 0, x + 10, 10, class_id, *rest
-
-
-def outcome(labels, found):
-    return Outcome.of(Sample(Path("/home/me/d/a.jpg"), (1000, 1000), objects(*labels)), detections(*found))
 
 
 @pytest.fixture
@@ -45,25 +36,14 @@ def test_hits_misses_and_confusions_by_hand():
     assert rates(outcomes, 0.5, 3) == ((1 / 4, 1 / 4), [(1 / 2, 1 / 2), (0, 0), (0, 0)])
     assert rates(outcomes, 0.1, 3)[0] == (2 / 5, 2 / 4)
     assert confusion(outcomes, 0.5, 3) == {(0, 0): 1, (3, 0): 1, (0, 1): 1, (3, 2): 1, (1, 3): 2}
-    assert suspects(outcomes, 0.25) == [(pytest.approx(0.6), "c", "d/a.jpg", [300, 0, 310, 10])]
+    suspects = find_suspects(list(map(Diagnosis.of, outcomes)), 0.25)
+    assert [outcomes[0].found.boxes[each.row].tolist() for each in suspects] == [[20, 0, 30, 10], [300, 0, 310, 10]]
 
 
 def test_the_threshold_lies_between_right_and_wrong_when_there_are_enough_boxes():
     one = outcome([box(0, 0)], [box(0, 0, 0.705), box(50, 0, 0.405)])
     assert (best_threshold([one] * 50), best_threshold([one] * 49)) == (0.56, None)
     assert best_threshold([outcome([box(0, 0)], [])] * 50) is None
-
-
-def report_text(pictures, classes=("a", "b", "c"), history=(), **changes):
-    """`pictures` are pairs of labels and detections. The model's classes are `classes`, and the data's a, b and c."""
-    results = [
-        (Sample(picture(f"{index}.png", (200, 20)), (200, 20), objects(*labels)), detections(*found))
-        for index, (labels, found) in enumerate(pictures)
-    ]
-    scores = score([sample.objects for sample, _ in results], [found for _, found in results], ("a", "b", "c"))
-    spec = dense_spec(len(classes)).with_classes(classes)
-    write_report(Path("report.html"), spec, results, replace(scores, **changes), "", history)
-    return " ".join(re.sub("<[^>]*>", "", Path("report.html").read_text("utf-8")).split())
 
 
 def test_the_headline_names_the_weakest_class_and_the_unscored_ones():
@@ -113,6 +93,16 @@ def test_a_run_reports_its_test_split_and_stores_its_threshold(trained, cli):
     assert run.model.read_bytes() == before
 
 
+def test_a_run_records_what_it_was(trained):
+    text = page_text(trained.report)
+    assert f"Name{trained.folder.parent.name}/{trained.folder.name} " in text
+    assert "Trained on96 pictures with " in text
+    assert "Validation split16 pictures with " in text
+    assert re.search(r"Training took[^,]+ s, for 720 steps or 60.0 epochs Machine.+ cores?, ", text)
+    assert "GFLOPs" in text
+    assert str(trained.folder.parent) not in text
+
+
 def test_tensorboard_gets_the_history(trained):
     events = EventAccumulator(str(trained.folder / "tensorboard")).Reload().Scalars("ap")
     assert (len(events), max(event.value for event in events)) == (10, pytest.approx(trained.scores.ap))
@@ -128,9 +118,13 @@ def test_names_stay_text(hostile_report):
 
 @pytest.mark.parametrize("width", [1280, 360])
 def test_the_page_fits_a_browser_and_needs_nothing_else(hostile_report, width):
-    assert not re.findall(r'(?:src|href)="(?!data:)', hostile_report.read_text("utf-8"))
+    assert not re.findall(r'(?:src|href)="(?!data:|#)', hostile_report.read_text("utf-8"))
     measure = """const page = this.contentDocument, root = page.documentElement;
+        const opens = summary => { summary.click(); const large = summary.querySelector('img').clientWidth;
+                                   summary.click(); return large > 2 * summary.querySelector('img').clientWidth; };
         document.title = [root.scrollWidth <= root.clientWidth, page.querySelectorAll('#classes tbody tr').length,
-                          page.images.length > 0 && [...page.images].every(image => image.naturalWidth == 560)]"""
+                          page.images.length > 0 && [...page.images].every(image => image.naturalWidth > 0),
+                          opens(page.querySelector('.crops summary')), opens(page.querySelector('.grid summary'))]"""
     frame = write("frame.html", f'<iframe src="out/report.html" width={width} onload="{measure}"></iframe>')
-    assert "<title>true,3,true</title>" in rendered_page(frame.absolute().as_uri(), "--allow-file-access-from-files")
+    page = rendered_page(frame.absolute().as_uri(), "--allow-file-access-from-files")
+    assert "<title>true,3,true,true,true</title>" in page

@@ -48,7 +48,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 def scores_table(scores: "Scores") -> None:
     rows = [(name, each.boxes, each.ap, each.ap50) for name, each in scores.per_class.items()]
     rows.append((f"all ({scores.images_text} pictures)", sum(row[1] for row in rows), scores.ap, scores.ap50))
-    header = "class", "boxes", "AP", "VOC07 AP" if scores.metric == "voc07" else "AP50"
+    header = "class", "boxes", "AP", scores.ap50_name
     table(header, [(name, boxes, f"{ap:.3f}", f"{ap50:.3f}") for name, boxes, ap, ap50 in rows])
 
 

@@ -13,6 +13,7 @@ from lookonce.evaluation.uncertainty import Share
 class Headline(NamedTuple):
     recall: Share
     precision: Share | None  # None if nothing is detected
+    recalls: dict[str, Share]  # by class
     weak: dict[str, Share]  # recalls of the classes that `_weak` picks
     unscored: list[str]  # classes of the data or of the model
 
@@ -23,7 +24,7 @@ class Headline(NamedTuple):
         recall, precision = (Share.of([*map(np.sum, flags)], [*map(len, flags)]) for flags in (found, right))
 
         pictures = np.repeat(np.arange(len(outcomes)), [*map(len, found)])
-        hits, labels = np.concatenate(found), np.concatenate([each.label_classes for each in outcomes])
+        hits, labels = np.concatenate(found), np.concatenate([each.labels.class_ids for each in outcomes])
         recalls = {}
         for name, each in scores.per_class.items():
             own = labels == each.class_id
@@ -33,7 +34,7 @@ class Headline(NamedTuple):
         scored, matched = {each.class_id for each in scores.per_class.values()}, names.match(model_classes, classes)
         unscored = [name for index, name in enumerate(classes) if index not in scored]
         unscored += [name for index, name in enumerate(model_classes) if index not in matched]
-        return cls(recall, precision if any(map(len, right)) else None, _weak(recalls, recall), unscored)
+        return cls(recall, precision if any(map(len, right)) else None, recalls, _weak(recalls, recall), unscored)
 
 
 def _weak(recalls: dict[str, Share], overall: Share) -> dict[str, Share]:

@@ -7,14 +7,18 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lookonce import boxes
-from lookonce.boxes import Flags, Floats, Ints
-from lookonce.data.dataset import Sample
+from lookonce.boxes import Flags, Floats
+from lookonce.data.dataset import Objects, Sample
 from lookonce.detections import Detections
+from lookonce.evaluation.matching import greedy, match
+from lookonce.evaluation.uncertainty import Share
 
 MATCHING_IOU = 0.5
 ENOUGH_BOXES = 50  # to choose a threshold by
 _THRESHOLDS = np.arange(2, 96) / 100
 _NEARLY_BEST = 0.99
+
+Results = list[tuple[Sample, Detections]]
 
 
 class Rates(NamedTuple):
@@ -31,30 +35,22 @@ class Outcome:
     """Of one picture. Detections on crowds and difficult objects are left out, as those labels are."""
 
     sample: Sample
+    labels: Objects  # those that are not ignored
     found: Detections
     right: Flags  # for each detection
-    found_at: Floats  # for each label that is not ignored, the score of the detection that finds it, or 0
+    found_at: Floats  # for each label, the score of the detection that finds it, or 0
 
     @classmethod
-    def of(cls, sample: Sample, found: Detections) -> Self:
-        found, objects = found[found.scores > _THRESHOLDS[0]], sample.objects
-        same = found.class_ids[:, None] == objects.class_ids
-        overlap, area = boxes.iou(found.boxes, objects.boxes), boxes.areas(found.boxes)[:, None]
-        partner = _greedy((overlap * same)[:, ~objects.ignored])
-        inside = overlap * (area + boxes.areas(objects.boxes)) / (1 + overlap) >= MATCHING_IOU * area
-        counted = (partner >= 0) | ~(inside & same & objects.ignored).any(1)
-        found_at = np.zeros(np.count_nonzero(~objects.ignored), np.float32)
+    def of(cls, sample: Sample, found: Detections, floor: float = _THRESHOLDS[0]) -> Self:
+        """Of the detections that score above `floor`."""
+        found, labels = found[found.scores > floor], sample.objects[~sample.objects.ignored]
+        (partner,), (counted,) = match(sample.objects, found, [MATCHING_IOU])
+        found_at = np.zeros(len(labels), np.float32)
         found_at[partner[partner >= 0]] = found.scores[partner >= 0]
-        return cls(sample, found[counted], partner[counted] >= 0, found_at)
+        return cls(sample, labels, found[counted], partner[counted] >= 0, found_at)
 
-    @property
-    def label_classes(self) -> Ints:
-        return self.sample.objects.class_ids[~self.sample.objects.ignored]
-
-    def missed(self, conf: float) -> tuple[Floats, Ints]:
-        """Boxes and classes of the labels that are not found."""
-        objects = self.sample.objects[~self.sample.objects.ignored][self.found_at <= conf]
-        return objects.boxes, objects.class_ids
+    def missed(self, conf: float) -> Objects:
+        return self.labels[self.found_at <= conf]
 
     def false_alarms(self, conf: float) -> Detections:
         return self.found[~self.right & (self.found.scores > conf)]
@@ -67,11 +63,17 @@ def rates(outcomes: list[Outcome], conf: float, classes: int) -> tuple[Rates, li
         above = each.found.scores > conf
         np.add.at(reported, each.found.class_ids[above], 1)
         np.add.at(right, each.found.class_ids[above & each.right], 1)
-        np.add.at(labels, each.label_classes, 1)
+        np.add.at(labels, each.labels.class_ids, 1)
     counts = np.column_stack([right, reported, labels])
     rows = [counts.sum(0).tolist(), *counts.tolist()]
     overall, *by_class = (Rates(hits / max(said, 1), hits / max(true, 1)) for hits, said, true in rows)
     return overall, by_class
+
+
+def recall_of(outcomes: list[Outcome], conf: float, which: list[Flags]) -> Share:
+    """The share that is found of the labels that `which` picks in each picture."""
+    found = [each.found_at[picked] > conf for each, picked in zip(outcomes, which, strict=True)]
+    return Share.of([*map(np.count_nonzero, found)], [*map(len, found)])
 
 
 def rates_by_threshold(outcomes: list[Outcome]) -> dict[float, Rates]:
@@ -97,19 +99,9 @@ def confusion(outcomes: list[Outcome], conf: float, classes: int) -> dict[tuple[
     """Counts by labelled and detected class. The class number `classes` stands for nothing."""
     pairs = []
     for each in outcomes:
-        (missed, missed_classes), alarms = each.missed(conf), each.false_alarms(conf)
-        partner = _greedy(boxes.iou(alarms.boxes, missed))
-        pairs += [(index, index) for index in each.label_classes[each.found_at > conf].tolist()]
-        pairs += zip(np.append(missed_classes, classes)[partner].tolist(), alarms.class_ids.tolist(), strict=True)
-        pairs += [(index, classes) for index in np.delete(missed_classes, partner[partner >= 0]).tolist()]
+        missed, alarms = each.missed(conf), each.false_alarms(conf)
+        (partner,) = greedy(boxes.iou(alarms.boxes, missed.boxes), [MATCHING_IOU])
+        pairs += [(index, index) for index in each.labels.class_ids[each.found_at > conf].tolist()]
+        pairs += zip(np.append(missed.class_ids, classes)[partner].tolist(), alarms.class_ids.tolist(), strict=True)
+        pairs += [(index, classes) for index in np.delete(missed.class_ids, partner[partner >= 0]).tolist()]
     return Counter(pairs)
-
-
-def _greedy(overlap: Floats) -> Ints:
-    """Each detection, best first, takes the free label that it overlaps most. Returns its label, or -1."""
-    partner, free = np.full(len(overlap), -1), np.ones(overlap.shape[1], bool)
-    for row in np.flatnonzero((overlap >= MATCHING_IOU).any(1)):
-        if (options := overlap[row] * free).max() >= MATCHING_IOU:
-            partner[row] = options.argmax()
-            free[partner[row]] = False
-    return partner

@@ -1,18 +1,26 @@
 """The report's sentences on which pictures were scored, and what that means for the figures."""
 
+from typing import NamedTuple
+
 from lookonce.data.dataset import Dataset, Sample
 from lookonce.data.related import relations_in
 from lookonce.data.splits import was_trained_on
 from lookonce.spec import ModelSpec
 
 
+class Provenance(NamedTuple):
+    text: str
+    seen: int  # scored pictures that the model trained on
+    near: int  # others that have a near-copy or a neighbouring frame among its training pictures
+
+
 def describe(
     split_name: str, samples: list[Sample], spec: ModelSpec, dataset: Dataset, *, chose_checkpoint: bool
-) -> str:
+) -> Provenance:
     """`samples` are the scored pictures. `chose_checkpoint` says that training picked the model by their score."""
     seen = was_trained_on(samples, spec.trained_on or ())
     if seen.all():
-        return "The model trained on these pictures, so the figures show fit, not accuracy."
+        return Provenance("The model trained on these pictures, so the figures show fit, not accuracy.", len(seen), 0)
     sentences = [f"They are from the {split_name} split." if split_name in dataset.splits else "They were held out."]
     if seen.any():
         sentences.append(f"The model trained on {seen.sum():,} of them, so the figures flatter it.")
@@ -28,7 +36,7 @@ def describe(
         sentences.append("If they also chose the checkpoint in training, the figures are a little high.")
     elif spec.trained_on and not seen.any() and not near:
         sentences.append("They played no part in training.")
-    return " ".join(sentences)
+    return Provenance(" ".join(sentences), int(seen.sum()), near)
 
 
 def _count_near_training(samples: list[Sample], spec: ModelSpec, dataset: Dataset) -> int:

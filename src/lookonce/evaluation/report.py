@@ -1,80 +1,77 @@
-"""One self-contained page that says how good a model is, and where it goes wrong."""
+"""One self-contained page that says how good a model is, what to do next, and where it goes wrong."""
 
-import csv
-import json
+import logging
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from lookonce.catalogue import summary
-from lookonce.data.dataset import Sample
-from lookonce.detections import Detections
-from lookonce.evaluation import charts, gallery
+from lookonce.evaluation import charts
+from lookonce.evaluation.advice import Evidence, next_steps
+from lookonce.evaluation.gallery import make_gallery
 from lookonce.evaluation.headline import Headline
-from lookonce.evaluation.outcomes import Outcome, best_threshold, confusion, rates, rates_by_threshold
+from lookonce.evaluation.mistakes import Diagnosis, lost_ap
+from lookonce.evaluation.outcomes import Outcome, Results, best_threshold, confusion, rates, rates_by_threshold
+from lookonce.evaluation.pages import write_page
+from lookonce.evaluation.provenance import describe
+from lookonce.evaluation.record import Record
 from lookonce.evaluation.scores import Scores
-from lookonce.files import replacing
+from lookonce.evaluation.suspects import find_suspects
 from lookonce.spec import ModelSpec
-from lookonce.version import __version__
 
-REPORT_FILE, REPORT_PARTNERS = "report.html", (".json", ".csv")
+log = logging.getLogger(__name__)
+
 _MATRIX_CLASSES = 25
 _NOT_LOSSES = "seconds", "step", "epoch", "ap", "ap50"
 
 
-def write_report(
-    path: Path,
-    spec: ModelSpec,
-    results: list[tuple[Sample, Detections]],
-    scores: Scores,
-    source: str,
-    history: Sequence[Mapping[str, float]] = (),
-) -> None:
-    """Write the page, with the scores beside it as JSON and CSV. `source` is a sentence on which pictures these are.
-
-    A run gives its `history`. Its threshold was chosen on validation pictures, and is not chosen again on these.
-    """
-    outcomes, classes = [Outcome.of(*result) for result in results], results[0][1].classes
-    best = None if history else best_threshold(outcomes)
-    conf = best or spec.threshold
+def write_report(path: Path, spec: ModelSpec, results: Results, scores: Scores, record: Record) -> None:
+    """Write the page, with the scores beside it as JSON and CSV. Its next steps are logged too."""
+    outcomes, classes, run = [Outcome.of(*result) for result in results], results[0][1].classes, record.training
+    # A run's threshold was chosen on validation pictures, and is not chosen again on these.
+    best = None if run else best_threshold(outcomes)
+    conf, samples = best or spec.threshold, [sample for sample, _ in results]
+    provenance = describe(
+        record.split, samples, spec, record.dataset, chose_checkpoint=bool(run and run.chose_checkpoint)
+    )
+    pictures = list(map(Diagnosis.of, outcomes))
+    headline, suspects = Headline.of(outcomes, conf, scores, spec.classes), find_suspects(pictures, conf)
+    steps = next_steps(Evidence(spec, record, scores, outcomes, conf, headline, suspects, provenance))
     by_class = rates(outcomes, conf, len(classes))[1]
     rows = [(name, each, by_class[each.class_id]) for name, each in scores.per_class.items()]
+    table = [(name, c.boxes, c.ap, c.ap50, *r) for name, c, r in rows]
+    write_page(
+        path,
+        "report.html.jinja",
+        scores.to_dict(),
+        [("class", "boxes", "ap", "ap50", "precision", "recall"), *table],
+        record=record,
+        spec=spec,
+        summary=summary(spec, samples[0].size),
+        scores=scores,
+        source=provenance.text,
+        conf=conf,
+        chosen_here=best is not None,
+        headline=headline,
+        steps=steps,
+        lost=lost_ap(results, scores.max_detections),
+        rows=rows,
+        charts=[_by_threshold(outcomes, conf), *_curves(run.history if run else ())],
+        matrix=_matrix(confusion(outcomes, conf, len(classes)), classes),
+        gallery=make_gallery(pictures, suspects, conf),
+        suspect_count=len(suspects),
+    )
+    for step in steps:
+        log.info("Next step: %s", step)
+
+
+def _by_threshold(outcomes: list[Outcome], conf: float) -> charts.Chart:
     curve = rates_by_threshold(outcomes)
     curve = {threshold: each for threshold, each in curve.items() if each.recall} or curve  # precision ends there
     lines = {name: [getattr(each, name.lower()) for each in curve.values()] for name in ("Precision", "Recall", "F1")}
-    page = _template().render(
-        spec=spec,
-        summary=summary(spec),
-        scores=scores,
-        source=source,
-        conf=conf,
-        chosen_here=best is not None,
-        headline=Headline.of(outcomes, conf, scores, spec.classes),
-        rows=rows,
-        charts=[charts.chart("By threshold", "confidence", list(curve), lines, conf), *_curves(history)],
-        matrix=_matrix(confusion(outcomes, conf, len(classes)), classes),
-        misses=gallery.worst_misses(outcomes, conf),
-        false_alarms=gallery.worst_false_alarms(outcomes, conf),
-        suspects=gallery.suspects(outcomes, conf),
-    )
-    with replacing(path.with_suffix(".json")) as draft:
-        draft.write_text(json.dumps(scores.to_dict(), indent=2))
-    with replacing(path.with_suffix(".csv")) as draft, draft.open("w", -1, "utf-8-sig", "replace", "") as file:
-        table = [(_as_text(name), c.boxes, *(round(x, 4) for x in (c.ap, c.ap50, *r))) for name, c, r in rows]
-        csv.writer(file).writerows([("class", "boxes", "ap", "ap50", "precision", "recall"), *table])
-    with replacing(path) as draft:
-        draft.write_text(page, "utf-8", "replace")
-
-
-def _template() -> jinja2.Template:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    pages.globals |= {"version": __version__, "colours": gallery.COLOURS, "plot": (charts.WIDTH, charts.HEIGHT)}
-    return pages.get_template("report.html.jinja")
+    return charts.chart("By threshold", "confidence", list(curve), lines, conf)
 
 
 def _curves(history: Sequence[Mapping[str, float]]) -> list[charts.Chart]:
@@ -100,8 +97,3 @@ def _matrix(counts: dict[tuple[int, int], int], classes: tuple[str, ...]) -> dic
         "rows": [[counts.get((truth, said), 0) for said in shown] for truth in shown],
         "cut": len(mistakes) > _MATRIX_CLASSES,
     }
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -39,6 +39,10 @@ class Scores:
         sampled = self.total_images is not None and self.total_images > self.images
         return f"{self.images:,} of {self.total_images:,}" if sampled else f"{self.images:,}"
 
+    @property
+    def ap50_name(self) -> str:
+        return "VOC07 AP" if self.metric == "voc07" else "AP50"
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 

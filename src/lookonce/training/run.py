@@ -14,7 +14,7 @@ import msgspec
 from lookonce.catalogue import MODEL_FILE
 from lookonce.checkpoint import RESUME_PREFIX, Checkpoint, Tensors, read_tensors, spec_metadata, write_tensors
 from lookonce.errors import FileError, LookonceError
-from lookonce.evaluation.report import REPORT_FILE, REPORT_PARTNERS
+from lookonce.evaluation.pages import REPORT_FILE, REPORT_PARTNERS
 from lookonce.evaluation.scores import Scores
 from lookonce.files import PathLike, read_text, remove_drafts, replacing, results_folder
 from lookonce.training.options import Options

@@ -11,6 +11,7 @@ import torch
 
 from lookonce.data.dataset import Dataset
 from lookonce.errors import LookonceError
+from lookonce.evaluation.record import collecting_warnings
 from lookonce.files import PathLike
 from lookonce.interrupts import sigterm_as_interrupt
 from lookonce.models.hardware import choose_hardware
@@ -72,7 +73,11 @@ def train(
         val_split=val_split, include_unlabelled=include_unlabelled, teacher=teacher, unlabelled=unlabelled,
     ).normalised()  # fmt: skip
     hardware, team = choose_hardware(device, precision), join_team()
-    with tuned_for_training(hardware, team) as suitable_threads, ExitStack() as locks:
+    with (
+        tuned_for_training(hardware, team) as suitable_threads,
+        ExitStack() as locks,
+        collecting_warnings() as warnings,
+    ):
         # Only the main process touches the folder, because the others may be on machines that cannot see it.
         out, stored, saved = team.broadcast(open_stored(out, resume, locks) if team.is_main else (None, None, None))
         options = combine(stored, given)
@@ -84,7 +89,7 @@ def train(
         monitor = Monitor(progress and team.is_main, on_progress, cancel)
         try:
             with monitor.bar:
-                scores = run_training(setup, folder, monitor, suitable_threads)
+                scores = run_training(setup, folder, monitor, suitable_threads, warnings)
         except KeyboardInterrupt:
             if folder is not None:
                 log.warning("Stopped. To go on, add: --resume --out %s", folder.path)

@@ -11,8 +11,6 @@ import torch
 from lookonce.data.augment import NO_AUGMENTATION, Augmentation
 from lookonce.data.mirroring import directed_classes, pictures_to_examine
 from lookonce.errors import LookonceError
-from lookonce.evaluation.provenance import describe
-from lookonce.evaluation.report import REPORT_FILE, write_report
 from lookonce.evaluation.scores import Scores
 from lookonce.machine import free_memory
 from lookonce.models.model import Model
@@ -20,6 +18,7 @@ from lookonce.training.batches import Loader, Pictures
 from lookonce.training.feature_cache.loader import CachedViews
 from lookonce.training.loop import run_loop
 from lookonce.training.preparation import Setup
+from lookonce.training.reporting import report_run
 from lookonce.training.run import Progress, RunFolder
 from lookonce.training.schedule import EXIT_SECONDS, FinalScoring, Schedule
 from lookonce.training.status import Monitor
@@ -29,11 +28,11 @@ log = logging.getLogger(__name__)
 
 _LOADERS: dict[str, type[Loader]] = {"pictures": Pictures, "cached features": CachedViews}
 _RESCORING_SHARE = 0.15  # of a resumed run's time
-# A run is still improving if its AP rose by this much over this last share of its steps.
-_STILL_RISING, _LAST_PART = 0.01, 0.25
 
 
-def run_training(setup: Setup, folder: RunFolder | None, monitor: Monitor, threads: Callable[[], int]) -> Scores:
+def run_training(
+    setup: Setup, folder: RunFolder | None, monitor: Monitor, threads: Callable[[], int], warnings: list[str]
+) -> Scores:
     """Returns the validation scores of the best model. Only the main process has a `folder`."""
     _, recipe, splits, window, learner, teacher, progress, clock, team = setup
     if progress.finished:
@@ -54,15 +53,14 @@ def run_training(setup: Setup, folder: RunFolder | None, monitor: Monitor, threa
             validator.validate(Model.from_checkpoint(stored), _RESCORING_SHARE * _seconds_left(setup))
         if progress.finished:
             validator.validate(learner.checked_average())
-            return _report(setup, progress, validator, folder, 0)
+            return _report(setup, progress, validator, folder, 0, warnings)
         progress = replace(progress, views=loader.views and sum(team.gather(loader.views)), scored=validator.count)
         final = FinalScoring(len(splits.val), len(splits.test), team.broadcast(loader.backbone_seconds) / team.size)
         total, now = recipe.epochs and recipe.epochs * recipe.pictures, team.broadcast(clock())
         schedule = Schedule(total, progress.budget, now, progress.position, validator.count, final)
         batches = loader.batches(progress.position.pictures, progress.batch or 1, recipe.seed, pool)
         progress = run_loop(setup._replace(progress=progress), batches, schedule, validator, folder, monitor, threads)
-        _say_if_still_improving(progress.history)
-        return _report(setup, progress, validator, folder, schedule.test_seconds)
+        return _report(setup, progress, validator, folder, schedule.test_seconds, warnings)
 
 
 def _choose_augmentation(setup: Setup, loader: Loader, pool: Executor) -> Augmentation | None:
@@ -79,7 +77,12 @@ def _choose_augmentation(setup: Setup, loader: Loader, pool: Executor) -> Augmen
 
 
 def _report(
-    setup: Setup, progress: Progress, validator: Validator, folder: RunFolder | None, for_test: float
+    setup: Setup,
+    progress: Progress,
+    validator: Validator,
+    folder: RunFolder | None,
+    for_test: float,
+    warnings: list[str],
 ) -> Scores:
     """Score the best model on the whole splits, keeping `for_test` seconds for the last, and write the report."""
     splits, team, model, val = setup.splits, setup.team, setup.learner.model, validator.best
@@ -97,17 +100,8 @@ def _report(
         log.info("On %s test pictures: AP %.3f, AP50 %.3f.", test.scores.images_text, test.scores.ap, test.scores.ap50)
     if folder is not None:
         folder.write_history(progress.history)
-        (scores, results), spec = test or val, (folder.read_model() or best).spec
-        split, samples = "test" if test else setup.options.val_split or "val", [sample for sample, _ in results]
-        source = describe(split, samples, spec, splits.dataset, chose_checkpoint=not test)
-        write_report(folder.path / REPORT_FILE, spec, results, scores, source, progress.history)
+        report_run(setup, progress, folder, (folder.read_model() or best).spec, val, test, warnings)
     return val.scores
-
-
-def _say_if_still_improving(history: tuple[dict[str, float], ...]) -> None:
-    earlier = [row["ap"] for row in history if row["step"] <= (1 - _LAST_PART) * history[-1]["step"]]
-    if earlier and history[-1]["ap"] >= max(earlier) + _STILL_RISING:
-        log.info("The model was still improving when the run ended. To train it further, add: --resume --time 10m")
 
 
 def _seconds_left(setup: Setup) -> float:

@@ -8,9 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lookonce.data.dataset import Sample
-from lookonce.detections import Detections
 from lookonce.errors import LookonceError
-from lookonce.evaluation.outcomes import Outcome, best_threshold
+from lookonce.evaluation.outcomes import Outcome, Results, best_threshold
 from lookonce.evaluation.scores import Scores, score
 from lookonce.evaluation.scoring import SCORING_CONF
 from lookonce.inference.detector import Detector
@@ -23,8 +22,6 @@ from lookonce.training.run import RunFolder
 
 _NEARLY_WHOLE = 0.15  # of a split, which may be missing
 _BATCH, _BATCH_VALUES = 8, 5_000_000  # pictures in a pass, and their values in all
-
-Results = list[tuple[Sample, Detections]]
 
 
 def shuffled(samples: list[Sample]) -> list[Sample]:

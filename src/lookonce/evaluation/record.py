@@ -1,0 +1,133 @@
+"""What a report records of its run: the data, the time, the machine and the warnings."""
+
+import logging
+import os
+import platform
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from lookonce.data.archive import shown
+from lookonce.data.dataset import Dataset, Sample
+from lookonce.data.reading import summarise
+from lookonce.machine import usable_cores
+
+_WARNINGS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Training:
+    folder: Path
+    splits: Mapping[str, list[Sample]]  # the pictures of "train", "val" and "test", as the run used them
+    history: Sequence[Mapping[str, float]]
+    options: Mapping[str, object]  # those that the user set
+    chose_checkpoint: bool  # whether the reported pictures did
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    dataset: Dataset
+    split: str  # that is scored
+    device: str  # with its engine and precision
+    seconds: float
+    warnings: Sequence[str] = ()
+    training: Training | None = None
+
+    def facts(self) -> dict[str, str]:
+        """The rows of the page's table."""
+        classes = counted(len(self.dataset.classes), "class", "classes")
+        facts = {"Name": self.name, "Data": f"{short_name(self.dataset.path)} ({self.dataset.format}, {classes})"}
+        if run := self.training:
+            titles = {"train": "Trained on", "val": "Validation split", "test": "Test split"}
+            facts |= {titles[name]: _contents(samples) for name, samples in run.splits.items() if samples}
+            facts["Options"] = ", ".join(f"{name}={_without_folders(value)}" for name, value in run.options.items())
+            facts["Training took"] = duration(self.seconds)
+            if run.history:
+                last = run.history[-1]
+                facts["Training took"] += f", for {counted(int(last['step']), 'step')} or {last['epoch']:.1f} epochs"
+        else:
+            facts["Scoring took"] = duration(self.seconds)
+        facts["Machine"] = f"{_processor()}, {counted(usable_cores(), 'core')}, {platform.system()} ({self.device})"
+        facts["Date"] = f"{datetime.now():%Y-%m-%d %H:%M}"
+        return facts
+
+    def warning_lines(self) -> list[str]:
+        """With the repairs of the data, which may have been read before the run began."""
+        lines = list(dict.fromkeys([*summarise(self.dataset.problems), *self.warnings]))
+        more = [f"And {len(lines) - _WARNINGS_SHOWN:,} more."] if len(lines) > _WARNINGS_SHOWN else []
+        return [*map(self._shortened, lines[:_WARNINGS_SHOWN]), *more]
+
+    def _shortened(self, text: str) -> str:
+        """Without the folders above the data and the user's own, because a report gets passed on."""
+        path = self.dataset.path.absolute()
+        above = (path.parent if path.is_file() else path).parent
+        folders = {str(each) for each in (above, above.resolve(), Path.cwd(), Path.home()) if each != each.parent}
+        text = shown(text)
+        for folder in sorted(folders, key=len, reverse=True):
+            text = text.replace(folder + os.sep, "")
+        return text
+
+
+class _Collector(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+        # Python prints a warning by itself only while there is no handler, and this one must not silence it.
+        if logging.lastResort and logging.getLogger("lookonce").handlers[0] is self and not _has_other_handlers():
+            logging.lastResort.handle(record)
+
+
+def _has_other_handlers() -> bool:
+    handlers = logging.getLogger("lookonce").handlers + logging.getLogger().handlers
+    return not all(isinstance(each, _Collector) for each in handlers)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """A list that grows with each warning that the package logs."""
+    logger, collector = logging.getLogger("lookonce"), _Collector()
+    logger.addHandler(collector)
+    try:
+        yield collector.messages
+    finally:
+        logger.removeHandler(collector)
+
+
+def short_name(path: Path) -> str:
+    """With its folder but not its whole path, because a report gets passed on."""
+    parts = path.parts[1:] if path.anchor else path.parts
+    return "/".join(parts[-2:]) or path.absolute().name
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"
+
+
+def _without_folders(option: object) -> object:
+    return short_name(Path(option)) if isinstance(option, str) else option
+
+
+def _contents(samples: list[Sample]) -> str:
+    labels = sum(int((~sample.objects.ignored).sum()) for sample in samples)
+    return f"{counted(len(samples), 'picture')} with {counted(labels, 'object')}"
+
+
+def _processor() -> str:
+    with suppress(OSError):  # on Linux, `platform` knows only the architecture
+        if named := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+            return named[1]
+    return platform.processor() or platform.machine()
