@@ -91,7 +91,7 @@ def open_model(choice: ModelChoice, *, for_training: bool = False) -> Checkpoint
         if any(spec.tensors[name] != array.shape for name, array in checkpoint.tensors.items()):
             width, height = checkpoint.spec.size
             raise LookonceError(f"{spec.name} has connected layers, so its weights only work at {width}×{height}")
-    return Checkpoint(with_overrides(spec, choice), checkpoint.tensors)
+    return replace(checkpoint, spec=with_overrides(spec, choice))
 
 
 def with_overrides(spec: ModelSpec, choice: ModelChoice) -> ModelSpec:
@@ -209,7 +209,7 @@ def _shipped(name: str, weights: Path | None) -> Checkpoint:
         tensors |= pretrained.backbone_tensors(backbone, stored.spec, weights)
     elif weights is not None:
         raise LookonceError(f"{name} has its weights in the package, and needs no --weights")
-    return Checkpoint(stored.spec, tensors)
+    return replace(stored, tensors=tensors)
 
 
 def _starting_from(trained: Checkpoint, spec: ModelSpec) -> Checkpoint:

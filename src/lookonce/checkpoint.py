@@ -1,6 +1,6 @@
 """A model as one safetensors file: float32 arrays, with the spec as JSON in the metadata."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -16,8 +16,10 @@ from lookonce.spec import ModelSpec
 
 FORMAT = 2
 RESUME_PREFIX = "resume."  # of the arrays that only a resumed run reads
+_STATISTICS_PREFIX = "statistics."
 
 Tensors = dict[str, Floats]
+Statistics = dict[int, Floats]  # by layer index, [3, channels]: the least, greatest and mean value of its input
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Checkpoint:
 
     spec: ModelSpec
     tensors: Tensors
+    statistics: Statistics = field(default_factory=dict)  # measured with these very weights, to run them in int8
 
     @property
     def complete(self) -> bool:
@@ -33,7 +36,8 @@ class Checkpoint:
 
 
 def write_checkpoint(checkpoint: Checkpoint, path: Path) -> None:
-    write_tensors(checkpoint.tensors, spec_metadata(checkpoint.spec), path)
+    statistics = {f"{_STATISTICS_PREFIX}{index}": array for index, array in checkpoint.statistics.items()}
+    write_tensors(checkpoint.tensors | statistics, spec_metadata(checkpoint.spec), path)
 
 
 def write_tensors(tensors: Tensors, metadata: dict[str, str], path: Path) -> None:
@@ -63,7 +67,9 @@ def read_tensors(path: Path, skip: str | tuple[()] = ()) -> tuple[Checkpoint, di
             metadata = file.metadata() or {}
             spec = spec_from_metadata(metadata)
             names = [name for name in file.keys() if not name.startswith(skip)]  # noqa: SIM118
-            return Checkpoint(spec, {name: file.get_tensor(name) for name in names}), metadata
+            tensors = {name: file.get_tensor(name) for name in names}
+            statistics = _take_statistics(tensors, spec)
+            return Checkpoint(spec, tensors, statistics), metadata
     except FileNotFoundError:
         raise FileError(path, "no such file") from None
     except (SafetensorError, TypeError) as error:
@@ -86,6 +92,17 @@ def spec_from_metadata(metadata: dict[str, str]) -> ModelSpec:
     except msgspec.MsgspecError as error:
         raise LookonceError(f"is damaged: {error}") from None
     return _with_family(spec) if spec.family == "yolo" else spec
+
+
+def _take_statistics(tensors: Tensors, spec: ModelSpec) -> Statistics:
+    """Removes them from `tensors`. Any that do not fit their layer are left there, and so count as damage."""
+    statistics = {}
+    for index, layer in enumerate(spec.layers):
+        name = f"{_STATISTICS_PREFIX}{index}"
+        ungrouped = isinstance(layer, Conv) and layer.groups == 1
+        if ungrouped and name in tensors and tensors[name].shape == (3, spec.shapes[index].channels):
+            statistics[index] = tensors.pop(name).astype(np.float32)
+    return statistics
 
 
 def _with_family(spec: ModelSpec) -> ModelSpec:

@@ -34,6 +34,8 @@ def parse_seconds(time: float | str) -> float:
 
 
 def check_precision(precision: str | None) -> None:
+    if precision == "int8":
+        raise LookonceError("precision int8 is only for prediction on a CPU, through the openvino engine")
     if precision not in (None, "float32", "bfloat16", "float16"):
         raise LookonceError(f"precision {precision} should be float32, bfloat16 or float16")
 

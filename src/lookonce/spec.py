@@ -112,6 +112,7 @@ class ModelSpec:
     frozen: tuple[str, ...] = ()  # the arrays whose names start with any of these are never trained
     cached_layer: Index | None = None  # training caches this layer's output, so it and all before it must be frozen
     tiling: Tiling | None = None  # without it, the whole picture is fitted to `size`
+    trim_padding: bool = False  # it is known to score as well when pictures are padded only up to the stride
 
     def __post_init__(self) -> None:
         if max(self.size) > MAX_SIDE:
@@ -198,9 +199,11 @@ class ModelSpec:
 
     @cached_property
     def trims(self) -> bool:
-        """Whether a letterboxed picture needs padding only up to the stride, because every layer looks nearby."""
-        if self.resize != "letterbox" or self.tiling:
+        """Whether a picture is padded only up to the stride. A letterboxed one is, if every layer looks nearby."""
+        if self.resize == "stretch" or self.tiling:
             return False
+        if self.trim_padding or self.resize == "pad":
+            return self.trim_padding
         whole = not any(side % self.stride for side in self.size) and all(
             side * (self.size[0] // shape.width) == full
             for shape in self.shapes

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import lookonce
+from lookonce.catalogue import ModelChoice, open_model
 from lookonce.errors import FileError, LookonceError
 from lookonce.images import read_image
 from lookonce.inference import graphs, loading, selection
@@ -184,3 +185,16 @@ while detectors:
     gc.collect()
 signal.raise_signal(signal.SIGINT)"""
     assert subprocess.check_output([sys.executable, "-c", program, trained.model], text=True) == "handled\n"
+
+
+def test_a_compiled_nano_with_trimmed_padding_agrees_with_pytorch():
+    model = open_model(ModelChoice("nano-voc", size=128, resize="pad"))
+    model = replace(model, spec=replace(model.spec, trim_padding=True))
+    compiled, exact = (loading.open_engine(model, engine, "cpu", "float32") for engine in ("openvino", "torch"))
+    for shape in (64, 128), (128, 96):
+        pixels = np.random.default_rng(0).integers(0, 256, (1, *shape, 3), np.uint8)
+        assert compiled(pixels)[0] == pytest.approx(exact(pixels)[0], abs=0.02)
+    shapes = []
+    spy = Scripted(lambda pixels: shapes.append(pixels.shape) or compiled(pixels))
+    lookonce.Detector(model.spec, spy)(np.zeros((90, 160, 3), np.uint8))
+    assert shapes == [(1, 96, 128, 3)]

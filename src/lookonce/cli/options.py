@@ -42,7 +42,8 @@ Settings = Annotated[
 Engine = Annotated[str | None, Option(help="openvino, onnxruntime or torch.", show_default="openvino on a CPU")]
 Device = Annotated[str | None, Option(help="A PyTorch device.", show_default="cuda if there is one, else cpu")]
 Precision = Annotated[
-    str | None, Option(help="float32, bfloat16 or float16.", show_default="the fastest that the device has")
+    str | None,
+    Option(help="float32, bfloat16, float16, or int8 to predict.", show_default="the fastest that the device has"),
 ]
 Out = Annotated[Path | None, Option(help="Folder for the results.", show_default="a new one under runs/")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]

@@ -14,7 +14,10 @@ from lookonce.inference.exported import Exported
 log = logging.getLogger(__name__)
 
 MAX_CACHE_BYTES = 4 << 30
-_BUILDERS = "spec.py", "layer_specs/*.py", "models/**/*.py", "inference/graphs.py", "inference/*_engine.py"
+_BUILDERS = (
+    *("spec.py", "layer_specs/*.py", "models/**/*.py"),
+    *("inference/graphs.py", "inference/*_engine.py", "inference/quantisation.py"),
+)
 
 
 def graph_key(source: Checkpoint | Exported, *runtime: object) -> str:
@@ -25,8 +28,8 @@ def graph_key(source: Checkpoint | Exported, *runtime: object) -> str:
     if isinstance(source, Exported):
         digest.update(" ".join(map(sha256, source.files)).encode())
     else:
-        for name in spec.tensors:
-            digest.update(np.ascontiguousarray(source.tensors[name]).data)
+        for array in (*(source.tensors[name] for name in spec.tensors), *source.statistics.values()):
+            digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 

@@ -48,9 +48,13 @@ def open_engine(
     source: Checkpoint | Exported, engine: str | None = None, device: str | None = None, precision: str | None = None
 ) -> Engine:
     """PyTorch on a GPU, and on a CPU the fastest runtime that is installed, unless `engine` says otherwise."""
-    check_precision(precision)
-    if engine is None and isinstance(source, Checkpoint) and (_has_gpu() if device is None else device != "cpu"):
-        engine = "torch"
+    if precision == "int8":
+        _check_int8(source)
+    else:
+        check_precision(precision)
+    if engine is None and isinstance(source, Checkpoint):
+        on_gpu = _has_gpu() and precision != "int8" if device is None else device != "cpu"
+        engine = "torch" if on_gpu else None
     engine = _OTHER_NAMES.get(engine or "", engine)
     if isinstance(source, Exported) and source.int8 and source.is_onnx:
         if engine == "openvino":
@@ -91,6 +95,11 @@ def _open(choice: ModelChoice) -> Checkpoint | Exported:
     if resized or choice.weights or choice.cfg or choice.settings:
         raise FileError(path, "is an export, whose network, weights and size are fixed; export the model again")
     return replace(exported, spec=with_overrides(exported.spec, choice))
+
+
+def _check_int8(source: Checkpoint | Exported) -> None:
+    if not (source.statistics if isinstance(source, Checkpoint) else source.int8):
+        raise LookonceError(f"{source.spec.name} is not calibrated for int8; run: lookonce export MODEL --int8 DATA")
 
 
 def _has_gpu() -> bool:

@@ -17,9 +17,10 @@ from lookonce.inference.graphs import graph_cache, graph_key, trace
 
 class OnnxEngine(Engine):
     def __init__(self, source: Checkpoint | Exported, precision: str | None) -> None:
-        if precision not in (None, "float32"):
-            raise LookonceError(f"the onnxruntime engine has no {precision}; use float32, or --engine openvino")
         self._exported = source if isinstance(source, Exported) else None
+        self._precision = "int8" if self._exported and self._exported.int8 else "float32"
+        if precision not in (None, "float32", self._precision):
+            raise LookonceError(f"the onnxruntime engine has no {precision}; use float32, or --engine openvino")
         self._sessions: dict[bool, Any] = {}
         self._lock = threading.Lock()
         if isinstance(source, Checkpoint):
@@ -46,7 +47,7 @@ class OnnxEngine(Engine):
         return np.concatenate(boxes), np.concatenate(scores)
 
     def __str__(self) -> str:
-        return f"ONNX Runtime, cpu, {'int8' if self._exported and self._exported.int8 else 'float32'}"
+        return f"ONNX Runtime, cpu, {self._precision}"
 
     def _session(self, busy: bool) -> Any:
         with self._lock:

@@ -1,5 +1,6 @@
 """Prediction on a CPU through a compiled OpenVINO graph."""
 
+import platform
 import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -15,20 +16,28 @@ from lookonce.images import Pixels
 from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.exported import Exported
 from lookonce.inference.graphs import graph_cache, graph_key, trace
+from lookonce.inference.quantisation import quantise
 from lookonce.machine import allowed_processors, has_native_bfloat16
 from lookonce.openvino_core import CORE
 
-_PRECISIONS = {"float32": "f32", "bfloat16": "bf16"}
+_PRECISIONS = {"float32": "f32", "bfloat16": "bf16", "int8": "f32"}  # of the layers that are not quantised
 
 # OpenVINO sets up its NumPy types on first use, and deadlocks if two threads get there together.
 openvino.Tensor(np.zeros(1, np.uint8)).data.fill(0)
 
 
+def _fastest_precision(source: Checkpoint | Exported) -> str:
+    """int8 has been scored only on x86."""
+    if has_native_bfloat16():
+        return "bfloat16"
+    is_calibrated = isinstance(source, Checkpoint) and bool(source.statistics)
+    return "int8" if is_calibrated and platform.machine().lower() in ("x86_64", "amd64") else "float32"
+
+
 class OpenVinoEngine(Engine):
     def __init__(self, source: Checkpoint | Exported, precision: str | None) -> None:
         self._exported = source if isinstance(source, Exported) else None
-        self._int8 = self._exported is not None and self._exported.int8
-        self._precision = precision or ("bfloat16" if has_native_bfloat16() and not self._int8 else "float32")
+        self._precision = "int8" if self._exported and self._exported.int8 else precision or _fastest_precision(source)
         if self._exported is not None:
             self.batch, self.any_size = self._exported.batch, False
         processor = CORE.get_property("CPU", "FULL_DEVICE_NAME")
@@ -46,7 +55,7 @@ class OpenVinoEngine(Engine):
         return np.concatenate(boxes), np.concatenate(scores)
 
     def __str__(self) -> str:
-        return f"OpenVINO, cpu, {'int8' if self._int8 else self._precision}"
+        return f"OpenVINO, cpu, {self._precision}"
 
     def _infer(self, pixels: Pixels, busy: bool) -> Any:
         try:
@@ -83,6 +92,8 @@ class OpenVinoEngine(Engine):
 
     def _compile(self, source: Checkpoint | Exported) -> Any:
         graph = self._read_export(source) if isinstance(source, Exported) else CORE.read_model(trace(source))
+        if isinstance(source, Checkpoint) and self._precision == "int8":
+            quantise(graph, source.statistics)
         compiled = CORE.compile_model(graph, "CPU", self._settings(busy=False))
         graph_cache().store(self._key, compiled.export_model().getbuffer())
         return compiled

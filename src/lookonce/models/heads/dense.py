@@ -172,8 +172,8 @@ class DenseHead(Head[Tensor, DenseLoss]):
         left, top, right, bottom = initial.detach().unbind(-1)
         x, y = (left + right) / 2, (top + bottom) / 2
         midpoints = torch.stack([torch.stack([left, x, right, x], 1), torch.stack([y, top, y, bottom], 1)], -1)
-        grid = geometry.constant((int(columns), int(rows)), raw.device)
-        places = 2 * midpoints / (self.stride * grid) - 1  # [B, 4, N, 2], from −1 to 1
+        input_size = centres[-1] + self.stride / 2  # from a tensor, so that a traced graph follows its input's size
+        places = 2 * midpoints / input_size - 1  # [B, 4, N, 2], from −1 to 1
         maps = corrections.transpose(1, 2).reshape(batch * 4, 1, rows, columns)
         moves = functional.grid_sample(maps, places.reshape(batch * 4, 1, -1, 2), "bilinear", "border", False)
         boxes = initial.detach() + self.stride * moves.reshape(batch, 4, -1).transpose(1, 2)
