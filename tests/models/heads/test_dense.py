@@ -16,6 +16,23 @@ def raw_output(batch, distance, size=64):
     return raw
 
 
+def assigned(scene, raw):
+    side = raw.shape[-1]
+    predicted = head_for(dense_spec(size=(8 * side, 8 * side)))._predict(raw)
+    return kept(assign(labels(scene), (geometry.cells_of(side, side, "cpu") + 0.5) * 8, 8, predicted))
+
+
+def test_a_covered_label_goes_to_cells_that_show_its_own_class():
+    """All cells predict one size of box, so the middle ones fit best. They show class 1, and the others class 0."""
+    raw = raw_output(1, 48, 128)
+    raw[0, 9], raw[0, 10] = 6, -6
+    raw[0, 9, 6:10, 6:10], raw[0, 10, 6:10, 6:10] = -6, 6
+    middle = {row * 16 + column for row in range(6, 10) for column in range(6, 10)}
+    covered, covering = (set(assigned([(16, 16, 112, 112, class_id)], raw).row.tolist()) for class_id in (0, 1))
+    assert len(covered) == 10 and not covered & middle
+    assert len(covering) == 10 and covering <= middle
+
+
 def test_an_edge_takes_the_correction_at_its_own_midpoint():
     raw = raw_output(1, 16)  # the cell in row 3 and column 3 predicts (12, 12, 44, 44)
     raw[0, 4, 3, 1], raw[0, 7, 5, 3], raw[0, 4:8, 3, 3] = 0.5, -0.25, 9
@@ -45,10 +62,7 @@ def test_repeating_a_batch_leaves_the_loss_the_same():
     ids=["huge, tiny and thin", "crowded"],
 )
 def test_every_label_gets_a_cell_and_no_cell_gets_two(scene):
-    boxes, scores = head_for(dense_spec(size=(512, 512))).decode(raw_output(1, 20, 512))
-    targets = kept(
-        assign(labels(scene), (geometry.cells_of(64, 64, "cpu") + 0.5) * 8, 8, boxes, scores[..., 0].logit())
-    )
+    targets = assigned(scene, raw_output(1, 20, 512))
     assert len(targets.label.unique()) == len(scene)
     assert len(targets.row.unique()) == len(targets.row)
 

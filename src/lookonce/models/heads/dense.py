@@ -41,6 +41,13 @@ class DenseLoss:
     classification: Weight = 1.0
 
 
+class Predictions(NamedTuple):
+    initial: Tensor  # [B, N, 4]
+    boxes: Tensor  # [B, N, 4], refined
+    objectness: Tensor  # [B, N] logits
+    classes: Tensor  # [B, N, C] logits
+
+
 class Targets(NamedTuple):
     """One row for each of a label's best cells."""
 
@@ -51,23 +58,26 @@ class Targets(NamedTuple):
     kept: Tensor  # [T], whether the cell is responsible for the label; if not, its quality is 0
 
 
+@torch.no_grad()
 def assign(
-    labels: Labels, centres: Tensor, stride: float, boxes: Tensor, objectness: Tensor, candidates: Tensor | None = None
+    labels: Labels, centres: Tensor, stride: float, predicted: Predictions, candidates: Tensor | None = None
 ) -> Targets:
     """Task-aligned assignment (Feng et al., 2021): a label goes to the cells inside it that now predict it best.
+
+    The score that counts is that of the label's own class. By objectness alone, a label whose middle is covered would
+    go to cells that show what covers it, and those would learn to give one object's box with the other's class.
 
     Each label chooses among all N cells, or among its `candidates` [labels, K].
     """
     image, label = labels.wanted
-    truth, scores = labels.boxes[image, label], objectness.sigmoid().clamp(min=1e-6)
+    truth, class_ids = labels.boxes[image, label], labels.class_ids[image, label]
     best = []
     for part in geometry.chunks(len(truth), len(centres) if candidates is None else candidates.shape[1]):
-        if candidates is None:
-            best.append(_best_cells(truth[part], stride, centres, boxes[image[part]], scores[image[part]]))
-        else:
-            cells = image[part, None], candidates[part]
-            index, *fit = _best_cells(truth[part], stride, centres[cells[1]], boxes[cells], scores[cells])
-            best.append([candidates[part].gather(1, index), *fit])
+        images, own = (each[part] if candidates is None else each[part, None] for each in (image, class_ids))
+        cells = slice(None) if candidates is None else candidates[part]
+        scores = predicted.objectness[images, cells].sigmoid() * predicted.classes[images, cells, own].sigmoid()
+        index, *fit = _best_cells(truth[part], stride, centres[cells], predicted.boxes[images, cells], scores)
+        best.append([index if candidates is None else candidates[part].gather(1, index), *fit])
     rows, alignment, overlap = map(torch.cat, zip(*best, strict=True))
 
     # A label's best cell learns a score equal to the label's best IoU, and the others less.
@@ -88,7 +98,8 @@ def _best_cells(truth: Tensor, stride: float, centres: Tensor, boxes: Tensor, sc
     x, y = centres.unbind(-1)
     inside = ((x - middle[:, :1]).abs() < reach[:, :1]) & ((y - middle[:, 1:]).abs() < reach[:, 1:])
     overlap = geometry.iou(boxes, truth[:, None]).clamp(min=1e-3)
-    alignment, index = (inside * scores**_SCORE_POWER * overlap**_IOU_POWER).topk(min(_CELLS_A_LABEL, scores.shape[1]))
+    alignment = inside * scores.clamp(min=1e-10) ** _SCORE_POWER * overlap**_IOU_POWER
+    alignment, index = alignment.topk(min(_CELLS_A_LABEL, scores.shape[1]))
     return [index, alignment, overlap.gather(1, index) * (alignment > 0)]
 
 
@@ -110,9 +121,9 @@ class DenseHead(Head[Tensor, DenseLoss]):
     def loss(
         self, raw: Tensor, labels: Labels, settings: DenseLoss, divisor: Divisor = at_least_one
     ) -> dict[str, Tensor]:
-        initial, boxes, objectness, classes = self._predict(raw)
+        initial, boxes, objectness, classes = predicted = self._predict(raw)
         cells = geometry.cells_of(raw.shape[2], raw.shape[3], raw.device)
-        targets = assign(labels, (cells + 0.5) * self.stride, self.stride, boxes.detach(), objectness.detach())
+        targets = assign(labels, (cells + 0.5) * self.stride, self.stride, predicted)
         chosen, truth = (targets.image, targets.row), labels.boxes[targets.image, targets.label]
 
         flat = targets.image * len(cells) + targets.row
@@ -134,13 +145,12 @@ class DenseHead(Head[Tensor, DenseLoss]):
         """Each label's best cell before training, when every cell predicts a box of the same size around itself."""
         scale, batch = self.spec.scales[0], len(labels.boxes)
         untrained = self.initial_bias(scale)[None, :, None, None].expand(1, -1, scale.rows, scale.columns)
-        _, boxes, objectness, _ = self._predict(untrained)
-        centres = (geometry.cells_of(scale.rows, scale.columns, boxes.device) + 0.5) * self.stride
-        predictions = boxes.expand(batch, -1, -1), objectness.expand(batch, -1)
-        image, label, row, quality, kept = assign(labels, centres, self.stride, *predictions, self._lattice(labels))
+        predicted = Predictions(*(each.expand(batch, *each.shape[1:]) for each in self._predict(untrained)))
+        centres = (geometry.cells_of(scale.rows, scale.columns, untrained.device) + 0.5) * self.stride
+        image, label, row, quality, kept = assign(labels, centres, self.stride, predicted, self._lattice(labels))
         image, label, row, quality = image[kept], label[kept], row[kept], quality[kept]
         best = geometry.first_of_each(image * labels.boxes.shape[1] + label, quality)
-        cells = geometry.corners(centres[row[best]], geometry.constant(scale.stride, boxes.device))
+        cells = geometry.corners(centres[row[best]], geometry.constant(scale.stride, centres.device))
         return DecodedTargets(image[best], label[best], labels.boxes[image[best], label[best]], cells)
 
     def initial_bias(self, scale: Scale) -> Tensor:
@@ -160,8 +170,7 @@ class DenseHead(Head[Tensor, DenseLoss]):
         cell, _ = geometry.locate(middle + steps * spacing, scale.stride, (scale.columns, scale.rows))
         return cell[..., 1] * scale.columns + cell[..., 0]
 
-    def _predict(self, raw: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The initial boxes [B, N, 4], the refined boxes [B, N, 4], objectness [B, N] and classes [B, N, C]."""
+    def _predict(self, raw: Tensor) -> Predictions:
         batch, _, rows, columns = raw.shape
         values = raw.float().permute(0, 2, 3, 1).reshape(batch, rows * columns, -1)
         log_distance, corrections, objectness, classes = values.split([4, 4, 1, len(self.spec.classes)], -1)
@@ -177,4 +186,4 @@ class DenseHead(Head[Tensor, DenseLoss]):
         maps = corrections.transpose(1, 2).reshape(batch * 4, 1, rows, columns)
         moves = functional.grid_sample(maps, places.reshape(batch * 4, 1, -1, 2), "bilinear", "border", False)
         boxes = initial.detach() + self.stride * moves.reshape(batch, 4, -1).transpose(1, 2)
-        return initial, boxes, objectness[..., 0], classes
+        return Predictions(initial, boxes, objectness[..., 0], classes)
