@@ -70,6 +70,7 @@ def test_more_labels_for_a_class_that_is_both_weak_and_scarce():
     assert "Label more of c. Training had 3 labels of it, and 40 of the average other class. Its AP50 is 0.00" in text
     assert steps(labels, found(LABELS), trained=LABELS * 20 + labels[-1:] * 40)[0] == []
     assert steps(labels, trained=LABELS * 20 + labels[-1:] * 3)[0] == []
+    assert steps(labels, found(LABELS), curve(0.6, steps=30), trained=LABELS * 20 + labels[-1:])[0] == ["time"]
     assert steps(labels, found(LABELS), history=())[0] == []  # what this model learned from is not known
 
 

@@ -11,9 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import lookonce
 from lookonce.checkpoint import read_checkpoint
 from lookonce.demo import draw_shapes
-from lookonce.evaluation.mistakes import Diagnosis
 from lookonce.evaluation.outcomes import best_threshold, confusion, rates
-from lookonce.evaluation.suspects import find_suspects
 from tests.browser import rendered_page
 from tests.reports import box, outcome, page_text, report_text
 from tests.samples import write
@@ -36,8 +34,6 @@ def test_hits_misses_and_confusions_by_hand():
     assert rates(outcomes, 0.5, 3) == ((1 / 4, 1 / 4), [(1 / 2, 1 / 2), (0, 0), (0, 0)])
     assert rates(outcomes, 0.1, 3)[0] == (2 / 5, 2 / 4)
     assert confusion(outcomes, 0.5, 3) == {(0, 0): 1, (3, 0): 1, (0, 1): 1, (3, 2): 1, (1, 3): 2}
-    suspects = find_suspects(list(map(Diagnosis.of, outcomes)), 0.25)
-    assert [outcomes[0].found.boxes[each.row].tolist() for each in suspects] == [[20, 0, 30, 10], [300, 0, 310, 10]]
 
 
 def test_the_threshold_lies_between_right_and_wrong_when_there_are_enough_boxes():

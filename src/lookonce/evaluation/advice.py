@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookonce import boxes
+from lookonce import boxes, cost
 from lookonce.data.dataset import Sample
 from lookonce.data.scale import ObjectSizes
 from lookonce.data.splits import training_samples, was_trained_on
+from lookonce.errors import LookonceError
 from lookonce.evaluation.headline import Headline
 from lookonce.evaluation.outcomes import Outcome, recall_of
 from lookonce.evaluation.provenance import Provenance
@@ -19,7 +20,7 @@ from lookonce.evaluation.record import Record, counted
 from lookonce.evaluation.scores import Scores
 from lookonce.evaluation.suspects import Suspect, typical_score
 from lookonce.evaluation.uncertainty import Share
-from lookonce.spec import MAX_SIDE, ModelSpec
+from lookonce.spec import ModelSpec
 
 _MOST_STEPS = 3
 _FEW = 5  # objects or detections that may be chance
@@ -57,6 +58,12 @@ class Evidence:
     suspects: list[Suspect]
     provenance: Provenance
 
+    @property
+    def barely_trained(self) -> bool:
+        """The mistakes of such a model say little about the labels."""
+        history = self.record.training.history if self.record.training else ()
+        return bool(history) and history[-1]["step"] < _SHORT_RUN_STEPS and self.scores.ap50 < _GOOD_AP50
+
 
 def next_steps(evidence: Evidence) -> list[Step]:
     """Up to three, the most promising first."""
@@ -70,7 +77,7 @@ def _more_time(evidence: Evidence) -> Step | None:
         return None
     last = run.history[-1]
     earlier = [row["ap"] for row in run.history if row["step"] <= (1 - _LAST_PART) * last["step"]]
-    if last["step"] < _SHORT_RUN_STEPS and evidence.scores.ap50 < _GOOD_AP50:
+    if evidence.barely_trained:
         reason = f"The run took only {counted(int(last['step']), 'step')}, and a model needs hundreds to settle."
         stake = 1 - evidence.scores.ap50
     elif earlier and last["ap"] >= max(earlier) + _STILL_RISING:
@@ -83,7 +90,8 @@ def _more_time(evidence: Evidence) -> Step | None:
         return None
     data, folder = _argument(record.dataset.path, "DATA"), _argument(run.folder, "RUN")
     command = f"lookonce train {data} --resume --out {folder} --time {max(5, math.ceil(2 * record.seconds / 60))}m"
-    return Step("time", "Train for longer", reason, "This goes on from where it stopped:", stake, command)
+    hint = " (put your own paths for the words in capitals)" if data == "DATA" or folder == "RUN" else ""
+    return Step("time", "Train for longer", reason, f"This goes on from where it stopped{hint}:", stake, command)
 
 
 def _larger_scale(evidence: Evidence) -> Step | None:
@@ -98,12 +106,7 @@ def _larger_scale(evidence: Evidence) -> Step | None:
     attainable = _GOOD_RECALL if rest is None else rest
     if flags.sum() < _FEW or recall.high >= attainable or attainable - recall.value < _WEAK_GAP:
         return None
-    # Training's own rule for the scale knows when the pictures have no more detail to give.
-    sizes = ObjectSizes.of(run.splits["train"] if run else [each.sample for each in outcomes])
-    side = math.sqrt(math.prod(spec.size))
-    width, height = sizes.size(min(sizes.wanted_side, _MOST_ENLARGEMENT * side))
-    width, height = (spec.stride * math.ceil(each / spec.stride) for each in (width, height))
-    if (cost := width * height / side**2) < _LEAST_ENLARGEMENT**2 or max(width, height) > MAX_SIDE:
+    if (larger := _enlarged(spec, run.splits["train"] if run else [each.sample for each in outcomes])) is None:
         return None
     class_ids = np.concatenate([each.labels.class_ids for each in outcomes])
     share = np.mean([flags[class_ids == each.class_id].mean() for each in evidence.scores.per_class.values()])
@@ -113,16 +116,30 @@ def _larger_scale(evidence: Evidence) -> Step | None:
         f"It sees them at {spec.size[0]}×{spec.size[1]}, where {flags.sum():,} of the {len(flags):,} objects are under "
         f"{_SMALL_PIXELS} pixels across. It finds {recall.value:.0%} of those"
         + ("." if rest is None else f", and {rest:.0%} of the others."),
-        f"A picture will cost {cost:.2g} times as much, so allow more time, and train a new model with:",
+        f"A picture will cost {cost.gflops(larger) / cost.gflops(spec):.1f} times as much, so allow more time, and "
+        "train a new model with:",
         float(share) * (attainable - recall.value),
-        f"--size {width}x{height}",
+        f"--size {larger.size[0]}x{larger.size[1]}",
     )
+
+
+def _enlarged(spec: ModelSpec, samples: list[Sample]) -> ModelSpec | None:
+    """Toward the scale that training would choose, which knows when the pictures have no more detail to give."""
+    sizes, side = ObjectSizes.of(samples), math.sqrt(math.prod(spec.size))
+    if sizes.wanted_side < _LEAST_ENLARGEMENT * side:
+        return None
+    wanted = sizes.size(min(sizes.wanted_side, _MOST_ENLARGEMENT * side))
+    width, height = (spec.stride * math.ceil(each / spec.stride) for each in wanted)
+    try:
+        return spec.with_size((width, height))
+    except LookonceError:  # it is past what this network can take
+        return None
 
 
 def _more_labels(evidence: Evidence) -> Step | None:
     """For the classes that are surely found less often than the others, and had far fewer labels to learn from."""
     per_class, gaps = evidence.scores.per_class, {}
-    if len(per_class) < 2:
+    if len(per_class) < 2 or evidence.barely_trained:
         return None
     for name, each in per_class.items():
         others = (evidence.scores.ap50 * len(per_class) - each.ap50) / (len(per_class) - 1)
@@ -152,7 +169,7 @@ def _wrong_labels(evidence: Evidence) -> Step | None:
     """A model that misses much of what is labelled is more likely to be wrong than the labels are."""
     typical = typical_score(evidence.outcomes, evidence.conf)
     surest = [each for each in evidence.suspects if each.score >= typical]
-    if len(surest) < _FEW or evidence.headline.recall.value < _USABLE_RECALL:
+    if len(surest) < _FEW or evidence.headline.recall.value < _USABLE_RECALL or evidence.barely_trained:
         return None
     rows = {outcome: row for row, outcome in enumerate(evidence.outcomes)}
     sure = [int((each.found.scores >= typical).sum()) for each in evidence.outcomes]

@@ -70,7 +70,7 @@ class Gallery(NamedTuple):
 def make_gallery(pictures: list[Diagnosis], suspects: list[Suspect], conf: float) -> Gallery:
     by_mistakes = sorted(pictures, key=lambda each: -_mistake_count(each.outcome, conf))
     worst = [each.outcome for each in by_mistakes[:_WHOLE_PICTURES] if _mistake_count(each.outcome, conf)]
-    mistakes = _mistakes_by_kind(by_mistakes, conf)
+    mistakes = _mistakes_by_kind(by_mistakes, suspects[:_SUSPECTS], conf)
     doubted = [_wrong_detection(each.picture, each.row) for each in suspects]
     jobs = _within_limits(worst, [doubted, *mistakes.values()], [_SUSPECTS, *[_CROPS_OF_A_KIND] * len(mistakes)])
     whole = {each.sample: each for each in worst}
@@ -92,8 +92,12 @@ def _mistake_count(outcome: Outcome, conf: float) -> int:
     return int((outcome.found_at <= conf).sum() + (~outcome.right & (outcome.found.scores > conf)).sum())
 
 
-def _mistakes_by_kind(pictures: list[Diagnosis], conf: float) -> dict[Kind, list[Mistake]]:
-    """Wrong detections come surest first, and misses from each picture in turn. Classes take turns in both."""
+def _mistakes_by_kind(pictures: list[Diagnosis], shown: list[Suspect], conf: float) -> dict[Kind, list[Mistake]]:
+    """Wrong detections come surest first, and misses from each picture in turn. Classes take turns in both.
+
+    Those that are `shown` already come last.
+    """
+    repeats = {(each.picture.outcome, each.row) for each in shown}
     ranked: dict[Kind, list[tuple[float, Mistake]]] = {kind: [] for kind in MISTAKES}
     for picture in pictures:
         sample, found, labels = picture.outcome.sample, picture.outcome.found, picture.outcome.labels
@@ -102,7 +106,8 @@ def _mistakes_by_kind(pictures: list[Diagnosis], conf: float) -> dict[Kind, list
             miss = Mistake(sample, class_id, found.classes[class_id], {"missed": labels.boxes[[row]]})
             ranked[Kind.MISSED].append((turn, miss))
         for row in np.flatnonzero((picture.kinds != Kind.RIGHT) & (found.scores > conf)).tolist():
-            ranked[Kind(picture.kinds[row])].append((-found.scores[row], _wrong_detection(picture, row)))
+            rank = math.inf if (picture.outcome, row) in repeats else -found.scores[row]
+            ranked[Kind(picture.kinds[row])].append((rank, _wrong_detection(picture, row)))
     by_kind = {}
     for kind, pairs in ranked.items():
         mistakes = [mistake for _, mistake in sorted(pairs, key=lambda pair: pair[0])]

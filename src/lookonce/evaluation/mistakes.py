@@ -10,7 +10,7 @@ from lookonce.boxes import Flags, Floats, Ints
 from lookonce.evaluation.matching import average_precision, capped
 from lookonce.evaluation.outcomes import MATCHING_IOU, Outcome, Results
 
-_BACKGROUND_IOU = 0.1
+BACKGROUND_IOU = 0.1
 
 
 class Kind(IntEnum):
@@ -44,10 +44,10 @@ class Diagnosis(NamedTuple):
         own_iou, other_iou = own.max(1), other.max(1)
         rules = {  # the first that holds decides
             Kind.RIGHT: outcome.right,
-            Kind.BADLY_PLACED: (own_iou >= _BACKGROUND_IOU) & (own_iou < MATCHING_IOU),
+            Kind.BADLY_PLACED: (own_iou >= BACKGROUND_IOU) & (own_iou < MATCHING_IOU),
             Kind.WRONG_CLASS: other_iou >= MATCHING_IOU,
             Kind.DOUBLED: own_iou >= MATCHING_IOU,
-            Kind.BOTH: other_iou > _BACKGROUND_IOU,
+            Kind.BOTH: other_iou > BACKGROUND_IOU,
         }
         kinds = np.select(list(rules.values()), list(rules), Kind.BACKGROUND)
         of_other_class = (kinds == Kind.WRONG_CLASS) | (kinds == Kind.BOTH)

@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -21,17 +22,25 @@ def new_report_path(out: PathLike) -> Path:
 
 def write_page(path: Path, template: str, figures: object, table: Iterable[Sequence[object]], **values: object) -> None:
     """`figures` go into the JSON, `table` into the CSV, and `values` into the template."""
-    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
-    pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    pages.globals |= {"version": __version__, "plot": (charts.WIDTH, charts.HEIGHT), "counted": counted}
-    pages.filters |= {"figure": "{:.3f}".format, "signed": "{:+.3f}".format, "percent": "{:.0%}".format}
-    page = pages.get_template(template).render(values)
+    page = _environment().get_template(template).render(values)
     with replacing(path.with_suffix(".json")) as draft:
         draft.write_text(json.dumps(figures, indent=2))
     with replacing(path.with_suffix(".csv")) as draft, draft.open("w", -1, "utf-8-sig", "replace", "") as file:
         csv.writer(file).writerows(map(_cell, row) for row in table)
     with replacing(path) as draft:
         draft.write_text(page, "utf-8", "replace")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    """Jinja's optimiser is off, because it takes longer than the one rendering that it would speed up."""
+    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    pages = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, optimized=False
+    )
+    pages.globals |= {"version": __version__, "plot": (charts.WIDTH, charts.HEIGHT), "counted": counted}
+    pages.filters |= {"figure": "{:.3f}".format, "signed": "{:+.3f}".format, "percent": "{:.0%}".format}
+    return pages
 
 
 def _cell(value: object) -> object:

@@ -23,7 +23,7 @@ class Training:
     folder: Path
     splits: Mapping[str, list[Sample]]  # the pictures of "train", "val" and "test", as the run used them
     history: Sequence[Mapping[str, float]]
-    options: Mapping[str, object]  # those that the user set
+    options: Mapping[str, object]  # by their names in `lookonce.train`
     chose_checkpoint: bool  # whether the reported pictures did
 
 

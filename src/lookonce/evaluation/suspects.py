@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookonce.evaluation.mistakes import Diagnosis, Kind
+from lookonce import boxes
+from lookonce.data.dataset import Dataset
+from lookonce.evaluation.mistakes import BACKGROUND_IOU, Diagnosis, Kind
 from lookonce.evaluation.outcomes import Outcome, rates
 
-_SURE = 0.5
+_SURE, _LEAST_SURE = 0.5, 0.25
 _KNOWN_RECALL = 0.5  # below this the model does not know a class well enough to doubt its labels
 
 
@@ -23,11 +25,13 @@ def typical_score(outcomes: list[Outcome], conf: float) -> float:
     return float(np.median(scores)) if len(scores) else 1.0
 
 
-def find_suspects(pictures: list[Diagnosis], conf: float) -> list[Suspect]:
+def find_suspects(pictures: list[Diagnosis], conf: float, dataset: Dataset) -> list[Suspect]:
     """The surest first. A detection is sure from 0.5, or from the typical score of a model that seldom gives 0.5."""
     outcomes = [each.outcome for each in pictures]
-    sure = max(conf, min(_SURE, typical_score(outcomes, conf)))
+    sure = max(conf, _LEAST_SURE, min(_SURE, typical_score(outcomes, conf)))
     recalls = [each.recall for each in rates(outcomes, conf, len(outcomes[0].found.classes))[1]]
+    # The pictures have only the labels that are scored, and an object may be labelled as a class that is not.
+    labelled = {sample.image: sample.objects.boxes for split in dataset.splits.values() for sample in split}
     suspects = []
     for picture in pictures:
         outcome = picture.outcome
@@ -38,6 +42,7 @@ def find_suspects(pictures: list[Diagnosis], conf: float) -> list[Suspect]:
                 and outcome.found_at[target] <= conf
                 and recalls[outcome.labels.class_ids[target]] >= _KNOWN_RECALL
             )
-            if misnamed or kind == Kind.BACKGROUND:
+            overlaps = boxes.iou(outcome.found.boxes[[row]], labelled[outcome.sample.image])
+            if misnamed or (overlaps < BACKGROUND_IOU).all():
                 suspects.append(Suspect(float(outcome.found.scores[row]), picture, row))
     return sorted(suspects, key=lambda each: -each.score)
