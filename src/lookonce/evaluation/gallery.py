@@ -101,7 +101,7 @@ def _mistakes_by_kind(pictures: list[Diagnosis], shown: list[Suspect], conf: flo
     ranked: dict[Kind, list[tuple[float, Mistake]]] = {kind: [] for kind in MISTAKES}
     for picture in pictures:
         sample, found, labels = picture.outcome.sample, picture.outcome.found, picture.outcome.labels
-        for turn, row in enumerate(np.flatnonzero(picture.missed(conf))):
+        for turn, row in enumerate(np.flatnonzero(picture.missed(conf)).tolist()):
             class_id = int(labels.class_ids[row])
             miss = Mistake(sample, class_id, found.classes[class_id], {"missed": labels.boxes[[row]]})
             ranked[Kind.MISSED].append((turn, miss))
