@@ -64,3 +64,13 @@ def disk_full_at(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def frame_of(number, *objects, source="clip.mp4"):
+    """A result for a 640×480 frame. An object is its box's centre x and y, then perhaps its class and score."""
+    rows = sorted(((*each, *("car", 0.9)[len(each) - 2 :]) for each in objects), key=lambda row: -row[3])
+    boxes = np.array([[x - 30, y - 20, x + 30, y + 20] for x, y, *_ in rows], np.float32).reshape(-1, 4)
+    classes = "car", "bus", "truck"
+    ids = np.array([classes.index(row[2]) for row in rows], int)
+    scores = np.array([row[3] for row in rows], np.float32)
+    return lookonce.Detections(boxes, scores, ids, ids * 0, classes, 640, 480, source, number, number / 25, 25.0)

@@ -68,7 +68,7 @@ def test_python_examples_run(page, code, files, trained, monkeypatch):
     monkeypatch.setattr(lookonce, "train", lambda data, time, **options: real(data, trained.model, epochs=1), False)
     names = {}
     exec(compile(code, page, "exec"), names)
-    assert len(names["found"] if "found" in names else names["boxes"])
+    assert len(next(names[name] for name in ("found", "boxes", "counts") if name in names))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

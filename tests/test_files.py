@@ -46,7 +46,7 @@ def test_saved_labels_join_the_data_around_them_and_drawn_pictures_do_not(predic
 def test_pictures_drawn_among_the_photos_are_not_photos(predict):
     predict("photos", "pictures")
     lookonce.show("photos", out="photos")
-    assert {"new.jpg", "clip.webm", "old-2.jpg"} < set(os.listdir("photos"))  # noqa: PTH208
+    assert {"new.jpg", "clip.mp4", "old-2.jpg"} < set(os.listdir("photos"))  # noqa: PTH208
     assert media("photos") == {"photos/old.jpg"}
 
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from lookonce.inference.detector import Detector as Detector
     from lookonce.inference.loading import load as load
     from lookonce.inference.saving import save as save
+    from lookonce.inference.tracking.counting import ObjectCounter as ObjectCounter
+    from lookonce.inference.tracking.tracker import Tracker as Tracker
     from lookonce.training.train import train as train
     from lookonce.visualize import anchors as anchors
     from lookonce.visualize import show as show
@@ -32,6 +34,8 @@ _MODULES = {
     "Detections": "detections",
     "Detector": "inference.detector",
     "LookonceError": "errors",
+    "ObjectCounter": "inference.tracking.counting",
+    "Tracker": "inference.tracking.tracker",
     "anchors": "visualize",
     "check": "data.checking",
     "compare": "evaluation.comparison",

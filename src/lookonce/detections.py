@@ -1,5 +1,6 @@
 """What a detector finds in one image."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 from PIL import Image
 
 from lookonce.boxes import Flags, Floats, Ints
-from lookonce.drawing import GREY, Colour, Mark, class_colour, draw, jpeg_bytes
+from lookonce.drawing import GREY, Colour, Mark, class_colour, jpeg_bytes, paint, paint_counts
 from lookonce.errors import LookonceError
-from lookonce.images import ImageLike, read_image, swap_red_and_blue
+from lookonce.images import ImageLike, Pixels, read_image, swap_red_and_blue
+
+Counts = dict[str, dict[str, Counter[str]]]  # by region, measure and class, as in counts["line 1"]["up"]["car"]
 
 _NOTEBOOK_SIDE = 960
 
@@ -45,6 +48,10 @@ class Detections:
     image: ImageLike | None = None  # what `draw` draws on: a picture's path, or the image itself if it was kept
     track_ids: Ints | None = None  # [N], each object's lasting number in a tracked video
     bgr: bool = False  # whether the arrays that `draw` and `crops` take and give are BGR; `image` itself is never BGR
+    frame_stride: int = 1  # only every nth frame of the video was looked at
+    live: bool = False  # from a camera, or a stream of no known length
+    counts: Counts | None = None  # what has been counted in this video, up to and with this frame
+    regions: dict[str, Floats] | None = None  # the corners [K, 2] of each line and polygon that `counts` names
 
     def __post_init__(self) -> None:
         for array in (self.boxes, self.scores, self.class_ids, self.strides, self.track_ids):
@@ -96,7 +103,8 @@ class Detections:
             for detection, track_id in zip(detections, self.track_ids.tolist(), strict=True):
                 detection["track_id"] = track_id
         moment = {} if self.seconds is None else {"frame": self.frame, "seconds": round(self.seconds, 3)}
-        return {"source": self.source, **moment, "width": self.width, "height": self.height, "detections": detections}
+        record = {"source": self.source, **moment, "width": self.width, "height": self.height, "detections": detections}
+        return record if self.counts is None else record | {"counts": self.counts}
 
     def to_rows(self) -> list[dict[str, Any]]:
         """The same record as one flat row for each detection, for `pandas.DataFrame` or `csv.DictWriter`."""
@@ -110,11 +118,21 @@ class Detections:
 
     def draw(self, image: ImageLike | None = None, colours: Sequence[Colour] | None = None) -> Image.Image:
         """The boxes on their picture, or on `image`, or on grey if neither is known. They are coloured by class."""
+        return Image.fromarray(self.drawn_pixels(image, colours))
+
+    def drawn_pixels(self, image: ImageLike | None = None, colours: Sequence[Colour] | None = None) -> Pixels:
+        """What `draw` gives, as an RGB array. Tracked boxes show their ids in place of their scores."""
         image = self._picture(image)
         pixels = np.full((self.height, self.width, 3), GREY, np.uint8) if image is None else read_image(image)
-        notes = [f" {score:.2f}" for score in self.scores]
+        if self.track_ids is None:
+            notes = [f" {score:.2f}" for score in self.scores]
+        else:
+            notes = [f" #{track_id}" for track_id in self.track_ids]
         colours = colours or list(map(class_colour, self.class_ids.tolist()))
-        return draw(pixels, list(map(Mark, self.boxes.tolist(), colours, self.names, notes))[::-1])  # the best on top
+        paint(pixels, list(map(Mark, self.boxes.tolist(), colours, self.names, notes))[::-1])  # the best on top
+        if self.counts is not None:
+            paint_counts(pixels, self.regions or {}, count_texts(self.counts))
+        return pixels
 
     def _picture(self, image: ImageLike | None) -> ImageLike | None:
         """The caller's `image` in RGB, or else the one that these were found in."""
@@ -127,3 +145,18 @@ class Detections:
         picture = self.draw()
         picture.thumbnail((_NOTEBOOK_SIDE, _NOTEBOOK_SIDE))
         return jpeg_bytes(picture)
+
+
+def count_texts(counts: Counts) -> list[str]:
+    """One text for each measure of each region, such as "line 1, up: 3 car, 1 bus"."""
+    return [
+        f"{region}, {measure}: {by_class_text(by_class) or 0}"
+        for region, measures in counts.items()
+        for measure, by_class in measures.items()
+    ]
+
+
+def by_class_text(by_class: Counter[str]) -> str:
+    """The commonest class first, and equal counts by name."""
+    ranked = sorted(by_class.items(), key=lambda item: (-item[1], item[0]))
+    return ", ".join(f"{count} {name}" for name, count in ranked if count)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 from PIL import ImageFont
 
@@ -16,13 +16,18 @@ _SYSTEM_FONTS = (
 )  # fmt: skip
 
 
-@cache
+@lru_cache(maxsize=1024)
 def font_for(text: str, size: int) -> Font:
     """The first font that has every letter of `text`, or else Pillow's own."""
-    default = ImageFont.load_default(size)
+    default = _default_font(size)
     if text.isascii():
         return default
     return next((font for font in _system_fonts(size) if _covers(font, text)), default)
+
+
+@cache
+def _default_font(size: int) -> Font:
+    return ImageFont.load_default(size)
 
 
 def _system_fonts(size: int) -> Iterator[Font]:

@@ -12,11 +12,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import lookonce
 from lookonce.errors import FileError, LookonceError
 from lookonce.inference import video
 from lookonce.inference.sources import find_sources
 from tests.doubles import bright_spot_detector, spot, write_video
-from tests.samples import picture, write
+from tests.samples import anchor_spec, picture, write
 
 
 @pytest.fixture
@@ -105,6 +106,28 @@ def test_a_live_stream_drops_late_frames_and_keeps_its_password(server):
             break
         time.sleep(0.3)
     assert min(np.diff(numbers)) > 1
+
+
+def test_a_live_stream_is_tracked_counted_and_recorded(server):
+    def until_it_has_crossed(results):
+        for found in results:
+            yield found
+            if found.counts["line 1"]["right"]:
+                return
+
+    results = bright_spot_detector().track(f"http://{server}/live", lines=[(64, 0, 64, 64)], keep_images=True)
+    lookonce.save(until_it_has_crossed(results), "a.mp4", "csv")
+    results.close()
+    assert Path("a-counts.csv").read_text("utf-8").splitlines()[-1].endswith(f'"right","{anchor_spec().classes[1]}",1')
+    assert len(list(video.Video(Path("a.mp4")))) > 1
+
+
+def test_a_stride_skips_frames_and_is_not_taken_for_a_cut(caplog):
+    found = list(bright_spot_detector().stream(write_video(Path("clip.mp4"), frames=100), stride=60))
+    assert [(each.frame, each.seconds) for each in found] == [(0, 0), (60, pytest.approx(2.5))]
+    assert (found[1].boxes[0, 0], caplog.text) == (pytest.approx(16, abs=2), "")
+    with pytest.raises(LookonceError, match="stride 0"):
+        next(bright_spot_detector().stream("clip.mp4", stride=0))
 
 
 def test_a_video_at_a_url_loses_no_frame_and_a_missing_one_is_named(server):

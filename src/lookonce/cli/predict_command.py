@@ -1,18 +1,19 @@
 """The command that finds objects."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, groupby
-from typing import TYPE_CHECKING, Annotated, Unpack
+from collections.abc import Collection
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from typer import Argument, Exit, Option
 
 from lookonce.cli import options, output
 from lookonce.errors import FileError
+from lookonce.interrupts import sigterm_as_interrupt
 
 if TYPE_CHECKING:
-    from lookonce.detections import Detections
+    from lookonce.inference.detector import Detector
 
 log = logging.getLogger(__name__)
 
@@ -22,10 +23,26 @@ def predict(
     sources: Annotated[list[str], Argument(help="Pictures, videos, folders, globs, stream URLs or camera numbers.")],
     model: Annotated[str | None, Option(help=options.MODEL_HELP, show_default="base-voc")] = None,
     conf: Annotated[float | None, Option(help="Lowest score to report.", show_default="the model's, or 0.25")] = None,
-    out: options.Out = None,
+    classes: Annotated[
+        list[str] | None, Option(metavar="NAME,NAME", help="Keep only these classes.", show_default="all")
+    ] = None,
+    track: Annotated[bool, Option("--track", help="Give each object in a video a lasting id.")] = False,
+    line: Annotated[
+        list[str] | None,
+        Option(metavar="X1,Y1,X2,Y2", help="Count what crosses this line. Can be repeated.", show_default="none"),
+    ] = None,
+    polygon: Annotated[
+        list[str] | None,
+        Option(metavar="X1,Y1,X2,Y2,X3,Y3...", help="Count what is inside it. Can be repeated.", show_default="none"),
+    ] = None,
+    stride: Annotated[int, Option(min=1, help="Take every Nth frame of a video.")] = 1,
+    out: Annotated[
+        Path | None,
+        Option(help="A folder, or a file such as clip.mp4 or boxes.csv.", show_default="a new folder under runs/"),
+    ] = None,
     save: Annotated[
         list[str] | None,
-        Option(help="What to write: pictures, jsonl, coco or yolo. Can be repeated.", show_default="pictures"),
+        Option(help="What to write: pictures, csv, jsonl, coco, yolo, or several.", show_default="pictures"),
     ] = None,
     json: Annotated[
         bool, Option("--json", help="Print a JSON line for each picture or frame. Writes only with --out or --save.")
@@ -37,20 +54,24 @@ def predict(
     precision: options.Precision = None,
     **model_options: Unpack[options.ModelOptions],
 ) -> None:
-    """Find objects in pictures and video, and draw them."""
-    from lookonce.catalogue import READY_MODEL, newest_run
+    """Find objects in pictures and video, and draw, track and count them."""
+    from lookonce.cli.predict_output import printing
     from lookonce.inference import saving
-    from lookonce.inference.loading import load
-    from lookonce.inference.sources import find_sources
+    from lookonce.inference.destination import Destination
+    from lookonce.inference.sources import find_sources, is_picture_file
+    from lookonce.inference.tracking.counting import ObjectCounter
+    from lookonce.inference.tracking.regions import line_points, polygon_points
     from lookonce.team import join_team
 
     team, places = join_team(), find_sources(sources)
-    formats = saving.check_formats(save or ([] if json and out is None else ["pictures"]), colour_by)
-    if model is None:
-        log.info("No --model was given, so this is %s, which knows Pascal VOC's 20 everyday classes.", READY_MODEL)
-        if run := newest_run():
-            log.info("For the one that you trained, add --model %s", run.parent)
-    detector = load(model or READY_MODEL, tile=tile, engine=engine, device=device, precision=precision, **model_options)
+    lines = [line_points(text) for text in line or ()]
+    polygons = [polygon_points(text) for text in polygon or ()]
+    pictures = sum(map(is_picture_file, places))
+    formats = _split(save) or ([] if json and out is None else None)
+    destination = Destination(out if team.is_main else None, formats)
+    destination.check_sources(len(places) - pictures, pictures)
+    saving.check_colour_by(colour_by)
+    detector = _load(model, tile=tile, engine=engine, device=device, precision=precision, **model_options)
     failed = []
 
     def report(error: FileError) -> None:
@@ -58,31 +79,38 @@ def predict(
             output.complain(str(error))
         failed.append(error)
 
-    keep = bool(saving.NEED_IMAGES.intersection(formats))
-    results = (_as_json if json else _as_text)(detector.stream(places, conf, report, keep_images=keep, team=team))
+    keep = bool(saving.NEED_IMAGES.intersection(destination.formats))
+    shared: dict[str, Any] = {"on_error": report, "keep_images": keep, "stride": stride, "team": team}
+    shared["classes"] = _split(classes, detector.classes) or None
+    if track or lines or (polygons and not pictures):
+        results = detector.track(places, conf, lines=lines, polygons=polygons, **shared)
+    else:
+        results = detector.stream(places, conf, **shared)
+        results = map(ObjectCounter(polygons=polygons), results) if polygons else results
     if (first := next(results, None)) is None:
         raise Exit(2)
-    if formats and team.is_main:
-        folder = saving.save(chain([first], results), out, formats, spec=detector.spec, colour_by=colour_by)
-        (log.info if json else output.say)(f"Results: {folder}")
-    for _ in results:
-        pass
+    with sigterm_as_interrupt(), printing(chain([first], results), json) as results:
+        if destination.formats and team.is_main:
+            saved = saving.save(results, out, formats, spec=detector.spec, colour_by=colour_by)
+            (log.info if json else output.say)(f"Results: {', '.join(map(str, destination.named_files() or [saved]))}")
+        for _ in results:
+            pass
     if failed:
         raise Exit(options.SOME_UNREADABLE)
 
 
-def _as_json(results: Iterator["Detections"]) -> Iterator["Detections"]:
-    for found in results:
-        output.say_json(found.to_dict())
-        yield found
+def _load(model: str | None, **load_options: Any) -> "Detector":
+    from lookonce.catalogue import READY_MODEL, newest_run
+    from lookonce.inference.loading import load
+
+    if model is None:
+        log.info("No --model was given, so this is %s, which knows Pascal VOC's 20 everyday classes.", READY_MODEL)
+        if run := newest_run():
+            log.info("For the one that you trained, add --model %s", run.parent)
+    return load(model or READY_MODEL, **load_options)
 
 
-def _as_text(results: Iterator["Detections"]) -> Iterator["Detections"]:
-    """A line for each picture, and for each frame in which the count of some class changes."""
-    for (source, names), alike in groupby(results, lambda found: (found.source, sorted(found.names))):
-        for index, found in enumerate(alike):
-            if index == 0 or found.seconds is None:
-                moment = "" if found.seconds is None else f" at {found.seconds:.2f} s"
-                listed = ", ".join(f"{count} {name}" for name, count in Counter(names).most_common())
-                output.say(f"{source}{moment}: {listed or 'nothing found'}")
-            yield found
+def _split(values: list[str] | None, known: Collection[str] = ()) -> list[str]:
+    """The items of an option that is repeated or has commas. A `known` name may hold a comma itself."""
+    items = [item for value in values or () for item in ([value] if value in known else value.split(","))]
+    return [item if item in known else item.strip() for item in items if item.strip()]

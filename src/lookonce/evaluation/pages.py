@@ -10,7 +10,7 @@ import jinja2
 
 from lookonce.evaluation import charts
 from lookonce.evaluation.record import counted
-from lookonce.files import PathLike, replacing, results_folder, unused
+from lookonce.files import PathLike, replacing, results_folder, spreadsheet_text, unused
 from lookonce.version import __version__
 
 REPORT_FILE, REPORT_PARTNERS = "report.html", (".json", ".csv")
@@ -44,7 +44,6 @@ def _environment() -> jinja2.Environment:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run a text that starts like a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
+    if isinstance(value, str):
+        return spreadsheet_text(value)
     return round(value, 4) if isinstance(value, float) else value

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.selection import Selector
 from lookonce.inference.sources import Frame, Sources, frames_of
 from lookonce.inference.tiles import TileRunner
+from lookonce.inference.tracking.counting import ObjectCounter
+from lookonce.inference.tracking.regions import Points
+from lookonce.inference.tracking.tracker import WEAK_SCORE, Tracker
 from lookonce.names import Classes, find_class_ids
 from lookonce.resize import Resized, fit, trim
 from lookonce.spec import ModelSpec
@@ -106,15 +109,33 @@ class Detector:
         classes: Classes | None = None,
         bgr: bool = False,
         keep_images: bool = False,
+        stride: int = 1,
         team: Team = ALONE,
     ) -> Iterator[Detections]:
         """Detections for each picture or frame, in order and in constant memory.
 
         `sources` is a file, folder, glob, URL, camera number or image, or any iterable of them. `on_error` lets it pass
         unreadable files. With `keep_images`, the results for frames and arrays hold them, ready to be drawn. The
-        members of a `team` share the work, and each gets all the results.
+        members of a `team` share the work, and each gets all the results. Of a video, every `stride`th frame is taken.
         """
-        return self._results(frames_of(sources), self._options(conf, classes, bgr), on_error, keep_images, team)
+        return self._results(frames_of(sources, stride), self._options(conf, classes, bgr), on_error, keep_images, team)
+
+    def track(
+        self,
+        sources: Sources,
+        conf: float | None = None,
+        *,
+        classes: Classes | None = None,
+        lines: Iterable[Points] = (),
+        polygons: Iterable[Points] = (),
+        **stream_options: Any,
+    ) -> Iterator[Detections]:
+        """As `stream`, with `track_ids`, and with `counts` of the objects, at each of `lines` and in `polygons`."""
+        options = self._options(conf, classes, bgr=False)
+        tracker, counter = Tracker(options.conf), ObjectCounter(lines, polygons, options.class_ids)
+        # Every class is tracked, so that a lorry which looks like a car for a few frames is not counted as one.
+        results = self.stream(sources, min(options.conf, WEAK_SCORE), **stream_options)
+        return (counter(tracker(found)) for found in results)
 
     def detect_resized(
         self, batch: Sequence[Resized], conf: float, busy: bool = False, class_ids: Sequence[int] | None = None

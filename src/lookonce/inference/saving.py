@@ -1,27 +1,32 @@
-"""Writing detections to a folder as they come: drawn, as JSON lines, as COCO results, or as a YOLO data set."""
+"""Writing detections as they come: drawn, as spreadsheets, as JSON lines, as COCO results, or as a YOLO data set."""
 
 import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from PIL import Image
 
 from lookonce.detections import Detections
-from lookonce.drawing import save_picture, scale_colours
+from lookonce.drawing import save_picture, scale_colours, write_picture
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import Drawings, PathLike, numbered, results_folder, unused
+from lookonce.inference import spreadsheet
+from lookonce.inference.destination import Destination
 from lookonce.inference.draft_labels import DraftLabels
-from lookonce.inference.video import VideoWriter
+from lookonce.inference.tracking.clips import USUAL_RATE, same_clip
+from lookonce.inference.tracking.summary import summarising
+from lookonce.inference.video import is_video
+from lookonce.inference.video_writer import VideoWriter, default_suffix
 from lookonce.interrupts import sigterm_as_interrupt, uninterrupted
 from lookonce.spec import ModelSpec
 
 Write = Callable[[Detections, str], None]  # a result, and the name of its picture or video
 
-FORMATS = "pictures", "jsonl", "coco", "yolo"
 NEED_IMAGES = {"pictures", "yolo"}
 
 
@@ -29,47 +34,46 @@ NEED_IMAGES = {"pictures", "yolo"}
 def save(
     results: Iterable[Detections],
     out: PathLike | None = None,
-    formats: str | Iterable[str] = "pictures",
+    formats: str | Iterable[str] | None = None,
     *,
     spec: ModelSpec | None = None,
     colour_by: str = "class",
 ) -> Path:
-    """Write `results` into the folder `out`, never over a file that is there. Returns the folder.
+    """Write `results` into the folder `out`, by default as pictures, and never over a file. Returns the folder.
 
+    `out` can also name a video, a picture or a table. Other `formats` then go beside it, and that file is returned.
     The model's `spec` gives COCO results their category ids, and is needed to colour by scale.
     """
-    chosen = check_formats([formats] if isinstance(formats, str) else formats, colour_by)
+    destination = Destination(out, formats)
+    check_colour_by(colour_by)
     if colour_by == "scale" and spec is None:
         raise LookonceError("colouring by scale needs spec=detector.spec")
-    folder = results_folder(out, "predict")
-    openers = {
-        "pictures": _pictures(folder, spec if colour_by == "scale" else None),
-        "jsonl": _lines(folder),
-        "coco": _coco(folder, spec.category_ids if spec else None),
-        "yolo": _labels(folder),
+    folder = results_folder(destination.folder, "predict")
+    openers: dict[str, Callable[..., AbstractContextManager[Write]]] = {
+        "pictures": partial(_pictures, folder, destination, spec if colour_by == "scale" else None),
+        "csv": _spreadsheets,
+        "jsonl": _lines,
+        "coco": partial(_coco, spec.category_ids if spec else None),
+        "yolo": partial(_labels, folder),
     }
     with ExitStack() as stack:
-        writers = [stack.enter_context(openers[name]) for name in chosen]
-        names, name, source, frame = Names(), "", None, None
+        writers = [stack.enter_context(openers[name](*destination.files(name, folder))) for name in destination.formats]
+        names, name, previous = Names(), "", None
         for found in results:
-            if frame is None or found.frame is None or found.frame <= frame or found.source != source:
+            if found.frame is None or not same_clip(previous, found):
                 name = names(found.source)
-            source, frame = found.source, found.frame
-            if found.image is None and NEED_IMAGES.intersection(chosen):
+            previous = found
+            if found.image is None and NEED_IMAGES.intersection(destination.formats):
                 raise LookonceError("these results do not hold their images; stream them with keep_images=True")
             with uninterrupted():  # each result is in every format or in none
                 for write in writers:
                     write(found, name)
-    return folder
+    return destination.file or folder
 
 
-def check_formats(formats: Iterable[str], colour_by: str) -> list[str]:
-    chosen = list(dict.fromkeys(formats))
-    if unknown := [name for name in chosen if name not in FORMATS]:
-        raise LookonceError(f"results cannot be saved as {unknown[0]}; choose from {', '.join(FORMATS)}")
+def check_colour_by(colour_by: str) -> None:
     if colour_by not in ("class", "scale"):
         raise LookonceError(f"--colour-by {colour_by} should be class or scale")
-    return chosen
 
 
 def coco_results(found: Detections, image_id: int | str, category_ids: tuple[int, ...] | None) -> list[dict[str, Any]]:
@@ -111,24 +115,35 @@ def _with_frame(name: str, found: Detections) -> str:
 
 
 @contextmanager
-def _pictures(folder: Path, by_scale: ModelSpec | None) -> Iterator[Write]:
+def _pictures(folder: Path, destination: Destination, by_scale: ModelSpec | None) -> Iterator[Write]:
     legend = {} if by_scale is None else scale_colours(by_scale)
     drawings, stills = Drawings(folder), Names(path.stem for path in folder.glob("*.jpg"))
+    named, videos, pictures = destination.drawing, 0, 0
     clip: VideoWriter | None = None
     clip_name = ""
 
     def write(found: Detections, name: str) -> None:
-        nonlocal clip, clip_name
-        picture = found.draw(colours=[legend[stride][1] for stride in found.strides.tolist() if legend])
-        if found.frame is None or found.frame_rate is None:
-            save_picture(picture, Path(f"{stills(found.source)}.jpg"), drawings)
-            return
-        if clip is None or name != clip_name:
-            open_clip.close()
-            drawings.add(path := unused(folder / f"{name}.webm"))
-            clip, clip_name = VideoWriter(path, found.frame_rate, picture.size), name
-            open_clip.callback(uninterrupted()(clip.close))
-        clip.write(np.asarray(picture), found.frame)
+        nonlocal clip, clip_name, videos, pictures
+        from_video = found.frame is not None and found.frame_rate is not None
+        starts_video = from_video and name != clip_name
+        if starts_video:
+            videos, clip_name = videos + 1, name
+        elif not from_video:
+            pictures += 1
+        destination.check_sources(videos, pictures)
+        pixels = found.drawn_pixels(colours=[legend[stride][1] for stride in found.strides.tolist() if legend])
+        if named is None and not from_video:
+            save_picture(Image.fromarray(pixels), Path(f"{stills(found.source)}.jpg"), drawings)
+        elif named is not None and not is_video(named):
+            write_picture(Image.fromarray(pixels), named, drawings)
+        else:
+            if clip is None or starts_video:
+                open_clip.close()
+                drawings.add(path := named or unused(folder / (name + default_suffix(found.live))))
+                rate = (found.frame_rate or USUAL_RATE) / found.frame_stride
+                clip = VideoWriter(path, rate, (found.width, found.height), found.live)
+                open_clip.callback(uninterrupted()(clip.close))
+            clip.write(pixels, pictures if found.frame is None else found.frame // found.frame_stride)
 
     with ExitStack() as open_clip:  # also closed by Ctrl-C, which is how a camera's run ends
         yield write
@@ -139,7 +154,7 @@ def _appending(path: Path, ending: bytes = b"") -> Iterator[Callable[[str], None
     """Yield a function that adds text before the file's `ending`. A full disk or a kill leaves the file valid."""
 
     def append(text: str) -> None:
-        start, rest = file.tell(), text.encode() + ending
+        start, rest = file.tell(), text.encode(errors="backslashreplace") + ending
         try:
             while rest:
                 rest = rest[file.write(rest) :]
@@ -155,13 +170,27 @@ def _appending(path: Path, ending: bytes = b"") -> Iterator[Callable[[str], None
 
 
 @contextmanager
-def _lines(folder: Path) -> Iterator[Write]:
-    with _appending(unused(folder / "detections.jsonl")) as append:
+def _spreadsheets(detections: Path, counts: Path) -> Iterator[Write]:
+    with _appending(detections) as append_detections, _appending(counts) as append_counts:
+        append_detections(spreadsheet.DETECTIONS_HEADER)
+        append_counts(spreadsheet.COUNTS_HEADER)
+        with summarising(lambda summary: append_counts(spreadsheet.count_lines(summary))) as count:
+
+            def write(found: Detections, _: str) -> None:
+                append_detections(spreadsheet.detection_lines(found))
+                count(found)
+
+            yield write
+
+
+@contextmanager
+def _lines(path: Path) -> Iterator[Write]:
+    with _appending(path) as append:
         yield lambda found, _: append(json.dumps(found.to_dict()) + "\n")
 
 
 @contextmanager
-def _coco(folder: Path, category_ids: tuple[int, ...] | None) -> Iterator[Write]:
+def _coco(category_ids: tuple[int, ...] | None, path: Path) -> Iterator[Write]:
     separator = "\n"
 
     def write(found: Detections, name: str) -> None:
@@ -170,7 +199,7 @@ def _coco(folder: Path, category_ids: tuple[int, ...] | None) -> Iterator[Write]
             append(separator + ",\n".join(json.dumps(row | {"file_name": found.source}) for row in rows))
             separator = ",\n"
 
-    with _appending(unused(folder / "coco-results.json"), b"\n]\n") as append:
+    with _appending(path, b"\n]\n") as append:
         append("[")
         yield write
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 from PIL import Image
@@ -31,6 +31,7 @@ class Frame(NamedTuple):
     seconds: float | None = None
     rate: float | None = None
     live: bool = False
+    stride: int = 1
 
     @classmethod
     def of(cls, image: ImageLike) -> "Frame":
@@ -40,12 +41,24 @@ class Frame(NamedTuple):
         """`found` with this frame's source, number and time."""
         image = self.image if keep_image or isinstance(self.image, str | os.PathLike) else None
         return replace(
-            found, source=self.source, frame=self.number, seconds=self.seconds, frame_rate=self.rate, image=image
+            found,
+            source=self.source,
+            frame=self.number,
+            seconds=self.seconds,
+            frame_rate=self.rate,
+            frame_stride=self.stride,
+            live=self.live,
+            image=image,
         )
 
 
-def frames_of(sources: Sources) -> Iterator[Frame | FileError]:
-    """A source that cannot be found or opened is yielded as an error, so that the caller can go on to the next."""
+def frames_of(sources: Sources, stride: int = 1) -> Iterator[Frame | FileError]:
+    """A source that cannot be found or opened is yielded as an error, so that the caller can go on to the next.
+
+    Of a video, every `stride`th frame is taken.
+    """
+    if not isinstance(stride, int | np.integer) or stride < 1:
+        raise LookonceError(f"stride {stride} should be a whole number from 1 up")
     single = isinstance(sources, str | int | bytes | bytearray | os.PathLike | Image.Image)
     single = single or not isinstance(sources, Iterable) or (isinstance(sources, np.ndarray) and sources.ndim < 4)
     for source in [sources] if single else sources:  # type: ignore[union-attr]
@@ -58,12 +71,13 @@ def frames_of(sources: Sources) -> Iterator[Frame | FileError]:
             yield error
             continue
         for place in places:
-            if isinstance(place, Path) and not is_video(place):
+            if is_picture_file(place):
                 yield Frame.of(place)
                 continue
             try:
-                clip = video.Video(place)
-                yield from (Frame(f.pixels, clip.name, f.number, f.seconds, clip.rate, clip.live) for f in clip)
+                clip = video.Video(place, stride)
+                for pixels, number, seconds in clip:
+                    yield Frame(pixels, clip.name, number, seconds, clip.rate, clip.live, stride)
             except FileError as error:
                 yield error
 
@@ -82,7 +96,7 @@ def find_sources(sources: Iterable[str | int | os.PathLike[str]]) -> list[Path |
                 raise LookonceError(f"{video.name_of(text)}: a URL starts with {', '.join(sorted(video.SCHEMES))}")
             found.append(text)
         elif matches := [path for path in _matches(text) if _is_media(path)]:
-            found += matches
+            found += sorted(matches, key=_natural_order)
         else:
             name = video.name_of(text) if re.search(r":.*@", text) else text  # a URL with a mistyped scheme
             raise FileError(name, "matches no picture or video" if "*" in text else "no such file or folder")
@@ -93,8 +107,13 @@ def _files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     if files := [file for file in walk(path) if _is_media(file)]:
-        return files
+        return sorted(files, key=_natural_order)
     raise FileError(path, "holds no pictures or videos")
+
+
+def _natural_order(path: Path) -> list[list[str | int]]:
+    """Puts frame2.jpg before frame10.jpg, so that the frames of a clip are tracked in order."""
+    return [[int(piece) if piece.isdecimal() else piece for piece in re.split(r"(\d+)", part)] for part in path.parts]
 
 
 def _matches(pattern: str) -> list[Path]:
@@ -117,9 +136,9 @@ def _fits(parts: Sequence[str], pattern: Sequence[str]) -> bool:
     return fnmatch(parts[0], pattern[0]) and _fits(parts[1:], pattern[1:])
 
 
-def is_video(path: Path) -> bool:
-    return path.suffix.lower() in video.SUFFIXES
+def is_picture_file(place: Path | str | int) -> TypeGuard[Path]:
+    return isinstance(place, Path) and not video.is_video(place)
 
 
 def _is_media(path: Path) -> bool:
-    return is_image(path) or is_video(path)
+    return is_image(path) or video.is_video(path)

@@ -1,4 +1,4 @@
-"""Frames from video files, cameras and network streams, and frames into a WebM file."""
+"""Frames from video files, cameras and network streams."""
 
 import logging
 import os
@@ -16,6 +16,7 @@ import numpy as np
 from lookonce.decoding import check_size
 from lookonce.errors import FileError
 from lookonce.images import Pixels
+from lookonce.inference.tracking.clips import USUAL_RATE
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ SUFFIXES = frozenset(
 )
 SCHEMES = frozenset({"http", "https", "rtsp", "rtsps", "rtmp", "rtmps", "rtp", "tcp", "udp", "srt"})
 _TIMEOUT_MS = 15_000
-_USUAL_RATE, _MAX_RATE = 30.0, 1000.0  # some streams report no rate, or that of their clock
+_MAX_RATE = 1000.0  # some streams report no rate, or that of their clock
 
 # FFmpeg would print its own complaints beside ours, with any password that a URL holds.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -32,30 +33,30 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 class VideoFrame(NamedTuple):
     pixels: Pixels  # upright RGB
-    number: int  # from 0, counting dropped frames too
+    number: int  # from 0, counting skipped and dropped frames too
     seconds: float
 
 
 class Video:
     """A file, a URL or a camera's number. A live one gives its newest frame, and drops those that came meanwhile."""
 
-    def __init__(self, source: Path | str | int) -> None:
-        self.name = name_of(source)
-        with _opencv_silenced():
+    def __init__(self, source: Path | str | int, stride: int = 1) -> None:
+        self.name, self._stride = name_of(source), stride
+        with opencv_silenced():
             if isinstance(source, int):
                 self._capture = cv2.VideoCapture(source)
             else:
                 # FFmpeg would take the start of a relative name such as "12:30.mp4" for a protocol.
                 address = source if isinstance(source, str) else str(source.absolute())
                 limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, _TIMEOUT_MS]
-                self._capture = cv2.VideoCapture(_encoded(address), cv2.CAP_FFMPEG, limits)
+                self._capture = cv2.VideoCapture(utf8_name(address), cv2.CAP_FFMPEG, limits)
         if not self._capture.isOpened():
             raise FileError(self.name, "is not a readable video" if isinstance(source, Path) else "cannot be opened")
         sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
         check_size(self.name, *(int(self._capture.get(side)) for side in sides))
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         rate = self._capture.get(cv2.CAP_PROP_FPS)
-        self.rate = rate if 0 < rate <= _MAX_RATE else _USUAL_RATE
+        self.rate = rate if 0 < rate <= _MAX_RATE else USUAL_RATE
         self.length = int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT))  # an estimate in some containers
         self.live = not isinstance(source, Path) and self.length <= 0
 
@@ -65,7 +66,8 @@ class Video:
             yield last
         if last is None:
             raise FileError(self.name, "has no frames that can be decoded")
-        if not self.live and max(last.seconds, last.number / self.rate) + 1 < (promised := self.length / self.rate):
+        reached = max(last.seconds, last.number / self.rate) + (self._stride - 1) / self.rate
+        if not self.live and reached + 1 < (promised := self.length / self.rate):
             log.warning("%s: its frames end at %.1f s of %.1f; it may be cut short", self.name, last.seconds, promised)
 
     def frame(self, number: int) -> Pixels:
@@ -81,7 +83,9 @@ class Video:
             while (bgr := self._capture.read()[1]) is not None:
                 seconds = time.monotonic() - start if self.live else self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
                 yield VideoFrame(np.asarray(bgr, np.uint8)[..., ::-1], number, seconds)
-                number += 1
+                number += self._stride
+                if not all(self._capture.grab() for _ in range(self._stride - 1)):
+                    break
         finally:
             self._capture.release()
 
@@ -119,6 +123,10 @@ def _newest(frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
         reader.join()
 
 
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
 def name_of(source: Path | str | int) -> str:
     """What results and messages call a source. A URL's user, password and query may be secrets, and are left out."""
     if not isinstance(source, str):
@@ -130,40 +138,8 @@ def name_of(source: Path | str | int) -> str:
     return scheme + slashes + re.sub(r"(?i)(pass\w*|pwd|token|key)=[^&/]*", r"\1=", place.partition("?")[0])
 
 
-class VideoWriter:
-    """VP8 in WebM: browsers play it, and its encoder, libvpx, is under a BSD licence."""
-
-    def __init__(self, path: Path, rate: float, size: tuple[int, int]) -> None:
-        self._path = path
-        self._size, self._written = (size[0] + size[0] % 2, size[1] + size[1] % 2), 0
-        codec = cv2.VideoWriter.fourcc(*"VP80")
-        with _without_stderr():
-            self._writer = cv2.VideoWriter(_encoded(str(path.absolute())), cv2.CAP_FFMPEG, codec, rate, self._size)
-        if not self._writer.isOpened():
-            raise FileError(path, "cannot be written as a video")
-
-    def write(self, pixels: Pixels, number: int) -> None:
-        """The picture is repeated for any frames dropped before it, so that the video keeps its timing."""
-        bgr = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), self._size)
-        while self._written <= number:
-            self._written += 1
-            with _opencv_silenced():
-                if self._writer.write(bgr) is False:  # OpenCV 4 returns None, whatever happened
-                    raise FileError(self._path, "cannot be written; the disk may be full")
-
-    def close(self) -> None:
-        """OpenCV does not report every failed write, so the file's frames are counted."""
-        self._writer.release()
-        with _opencv_silenced():
-            undecoded = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
-            kept = sum(1 for _ in iter(undecoded.grab, False))
-            undecoded.release()
-        if kept < self._written:
-            raise FileError(self._path, f"holds only {kept} of {self._written} frames; the disk may be full")
-
-
 @contextmanager
-def _opencv_silenced() -> Iterator[None]:
+def opencv_silenced() -> Iterator[None]:
     module: Any = getattr(cv2.utils, "logging", cv2)  # before OpenCV 4.13, the log's functions are at the top level
     level = module.setLogLevel(0)
     try:
@@ -172,20 +148,7 @@ def _opencv_silenced() -> Iterator[None]:
         module.setLogLevel(level)
 
 
-@contextmanager
-def _without_stderr() -> Iterator[None]:
-    """OpenCV wrongly prints that WebM lacks VP8."""
-    stderr = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
-
-
-def _encoded(name: str) -> str:
+def utf8_name(name: str) -> str:
     """OpenCV crashes on a file name that is not valid Unicode."""
     try:
         name.encode()

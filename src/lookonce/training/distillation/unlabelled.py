@@ -12,8 +12,8 @@ from lookonce.data.dataset import Dataset, Objects, Sample
 from lookonce.data.related import Relations
 from lookonce.errors import FileError
 from lookonce.images import read_header
-from lookonce.inference.sources import find_sources, is_video
-from lookonce.inference.video import Video
+from lookonce.inference.sources import find_sources
+from lookonce.inference.video import Video, is_video
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Following objects from frame to frame, and counting them. It needs no model and no PyTorch."""
