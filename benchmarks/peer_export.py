@@ -1,7 +1,7 @@
 """Other programs running our ONNX export: `peer_export.py JOB_JSON RESULT_JSON`. Runs in the peers' environment.
 
 The job has `export`, `pictures` and `conf`. With `tile`, SAHI drives Ultralytics; without it, Ultralytics runs alone,
-with NMS at `iou`. Each picture's result has rows of x1, y1, x2, y2, score and class.
+with NMS at `iou` and any other options. Each picture's result has rows of x1, y1, x2, y2, score and class.
 """
 
 import json
@@ -10,11 +10,11 @@ import time
 from pathlib import Path
 
 
-def ultralytics(export, conf, iou):
+def ultralytics(export, conf, iou, **options):
     from ultralytics import YOLO
 
     model = YOLO(export)
-    return lambda picture: model(picture, conf=conf, iou=iou, verbose=False)[0].boxes.data.tolist()
+    return lambda picture: model(picture, conf=conf, iou=iou, verbose=False, **options)[0].boxes.data.tolist()
 
 
 def sahi(export, conf, tile):

@@ -1,6 +1,8 @@
 """Whether an ONNX export gives the same boxes in Ultralytics as here.
 
 python benchmarks/ultralytics_parity.py PEERS/bin/python PICTURES... [--model nano-voc] [--resize pad]
+
+With `--theirs A.onnx B.onnx`, it compares files that Ultralytics exported, as `lookonce.load` runs them by default.
 """
 
 import argparse
@@ -27,7 +29,26 @@ def compare(ours, theirs):
     return f"{counts} | {np.median(here):.4f}"
 
 
+def compare_their_exports(args):
+    print("| File | Ours with a match | Theirs with a match | Median IoU | Largest difference, pixels and score |")
+    print("|---|---|---|---|---|")
+    for export in args.theirs:
+        detector = lookonce.load(export)
+        job = {"pictures": args.pictures, "conf": CONF, "iou": ULTRALYTICS_IOU, "imgsz": detector.spec.size[::-1]}
+        ours, theirs = detector(args.pictures), run_peer(args.peer_python, export=export, max_det=30_000, **job)["rows"]
+        differences = [
+            min(np.abs(rows[:, :5] - [*box, score]), key=sum)
+            for found, rows in zip(ours, theirs, strict=True)
+            for box, score in zip(found.boxes, found.scores, strict=True)
+        ]
+        *corners, score = np.max(differences, 0)
+        print(f"| {export.name} | {compare(ours, theirs)} | {max(corners):.2g}, {score:.2g} |", flush=True)
+
+
 def main(args, folder):
+    if args.theirs:
+        compare_their_exports(args)
+        return
     (export,) = lookonce.export(args.model, "onnx", folder, resize=args.resize)
     theirs = run_peer(args.peer_python, export=export, pictures=args.pictures, conf=CONF, iou=ULTRALYTICS_IOU)["rows"]
     print("| Our NMS | Ours with a match | Theirs with a match | Median IoU |\n|---|---|---|---|")
@@ -46,5 +67,6 @@ if __name__ == "__main__":
     parser.add_argument("pictures", nargs="+", type=Path)
     parser.add_argument("--model", default="nano-voc")
     parser.add_argument("--resize", default="pad")
+    parser.add_argument("--theirs", nargs="+", type=Path)
     with tempfile.TemporaryDirectory() as scratch:
         main(parser.parse_args(), scratch)

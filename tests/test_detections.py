@@ -52,3 +52,32 @@ def test_rows_are_flat(found):
     tracked = replace(found, source="a.mp4", frame=3, seconds=0.125, track_ids=np.array([7, 3, 5]))
     assert tracked.to_rows()[1] == row | {"source": "a.mp4", "frame": 3, "seconds": 0.125, "track_id": 3}
     assert found[:0].to_rows() == []
+
+
+def test_crops_are_new_arrays_in_the_callers_channel_order(found):
+    rgb = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    found = replace(found[:2], boxes=np.array([[1.5, 2.5, 9.2, 4], [60, 0, 64, 0.3]], np.float32), image=rgb)
+    assert [crop.shape for crop in found.crops()] == [(2, 9, 3), (1, 4, 3)]
+    assert np.array_equal(found.crops()[0], rgb[2:4, 1:10])
+    assert not np.shares_memory(found.crops()[0], rgb)
+    bgr = rgb[..., ::-1].copy()
+    for crops in replace(found, bgr=True).crops(), replace(found, bgr=True, image=None).crops(bgr):
+        assert np.array_equal(crops[0], bgr[2:4, 1:10])
+        assert crops[0].flags.c_contiguous  # OpenCV draws on no other kind
+    assert found[:0].crops() == []
+
+
+def test_crops_need_the_picture_at_its_own_size(found):
+    with pytest.raises(LookonceError, match="keep_images"):
+        found.crops()
+    with pytest.raises(LookonceError, match="64×64 pixels, not 48×32"):
+        found.crops(np.zeros((32, 48, 3), np.uint8))
+
+
+def test_supervision_gets_boxes_names_and_track_ids(found):
+    theirs = replace(found, track_ids=np.array([7, 3, 5])).to_supervision()
+    cars = theirs[theirs["class_name"] == "car"]
+    assert (cars.xyxy[:, 0].tolist(), cars.class_id.tolist(), cars.tracker_id.tolist()) == ([0, 8], [1, 1], [7, 5])
+    assert cars.confidence == pytest.approx([0.9, 0.7])
+    assert theirs.xyxy.flags.writeable
+    assert (len(found[:0].to_supervision()), found.to_supervision().tracker_id) == (0, None)

@@ -11,6 +11,7 @@ from lookonce import images
 from lookonce.data.dataset import Sample
 from lookonce.images import read_image
 from lookonce.resize import Placement, fit
+from lookonce.spec import ForeignSpec
 from lookonce.tiling import Tiling
 from tests.samples import anchor_spec, objects, picture
 
@@ -97,3 +98,14 @@ def centre_of_mass(weights):
 def test_a_reversed_view_of_bgr_is_rgb():
     rgb = np.random.default_rng(0).integers(0, 256, (90, 70, 3), np.uint8)
     assert np.array_equal(fit(rgb[..., ::-1].copy()[..., ::-1], anchor_spec()).pixels, fit(rgb, anchor_spec()).pixels)
+
+
+def test_pad_decodes_a_camera_photo_small_except_for_another_makers_model(monkeypatch):
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (200, 320), np.uint8)).resize((3200, 2000)).save("a.jpg")
+    whole, decoded, convert = read_image("a.jpg"), [], images._from_array
+    monkeypatch.setattr(images, "_from_array", lambda pixels: decoded.append(pixels.shape[1::-1]) or convert(pixels))
+    ours = fit("a.jpg", replace(anchor_spec(size=(320, 320)), resize="pad"))
+    theirs = fit("a.jpg", ForeignSpec("theirs", (), ("cat",), (320, 320), resize="pad"))
+    assert decoded == [(400, 250), (3200, 2000)]
+    assert ours.placement == theirs.placement
+    assert np.array_equal(theirs.pixels[60:260], cv2.resize(whole, (320, 200)))

@@ -85,7 +85,8 @@ def open_model(choice: ModelChoice, *, for_training: bool = False) -> Checkpoint
         known = ", ".join(choice.network_settings) or "none"
         raise LookonceError(f"{choice.model} has no setting {min(unknown)} here; it has: {known}")
     checkpoint = _open(choice, for_training)
-    spec = checkpoint.spec
+    # Trimmed padding was scored with these weights only, and the feature cache holds inputs of one size.
+    spec = replace(checkpoint.spec, trim_padding=False) if for_training else checkpoint.spec
     if (size := choice.network_size(spec)) != spec.size:
         spec = replace(spec, tiling=None).with_size(size)
         if any(spec.tensors[name] != array.shape for name, array in checkpoint.tensors.items()):
@@ -119,7 +120,7 @@ def summary(spec: ModelSpec, picture: Size = _USUAL_PICTURE) -> str:
     nms = f"DIoU NMS (beta {spec.nms.beta:g})" if spec.nms.kind == "diou" else "IoU NMS"
     parts = [
         "1 class" if len(spec.classes) == 1 else f"{len(spec.classes)} classes",
-        f"{describe_input(spec)} ({_describe_cost(spec, picture)})",
+        f"{describe_input(spec)} ({_describe_cost(spec, picture)})" if spec.layers else describe_input(spec),
         f"{nms}{' with voting' if spec.nms.kind == 'vote' else ''} at {spec.nms.iou:g}",
     ]
     if spec.conf:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ class Detections:
     boxes: Floats  # [N, 4] as x1, y1, x2, y2 in the upright original image's pixels
     scores: Floats  # [N]
     class_ids: Ints  # [N], into `classes`
-    strides: Ints  # [N], the cell size of the grid that made each detection
+    strides: Ints  # [N], the cell size of the grid that made each detection, or 0 where that is unknown
     classes: tuple[str, ...]
     width: int
     height: int
@@ -133,6 +134,31 @@ class Detections:
         if self.counts is not None:
             paint_counts(pixels, self.regions or {}, count_texts(self.counts))
         return pixels
+
+    def crops(self, image: ImageLike | None = None) -> list[Pixels]:
+        """A new array for each box, cut from its picture or from `image`. They are BGR if the detector's input was."""
+        if (image := self._picture(image)) is None:
+            raise LookonceError("these detections hold no picture; give it to crops(), or stream with keep_images=True")
+        pixels = read_image(image)
+        if (size := pixels.shape[1::-1]) != (self.width, self.height):
+            raise LookonceError(f"the boxes are in {self.width}×{self.height} pixels, not {size[0]}×{size[1]}")
+        pixels = pixels[..., ::-1] if self.bgr else pixels
+        corners = np.hstack([np.floor(self.boxes[:, :2]), np.ceil(self.boxes[:, 2:])]).clip(0).astype(int)
+        return [pixels[top:bottom, left:right].copy() for left, top, right, bottom in corners]
+
+    def to_supervision(self) -> Any:
+        """As the `Detections` of Roboflow's supervision package, for its annotators and zones."""
+        if not find_spec("supervision"):
+            raise LookonceError("this needs supervision; run: pip install supervision")
+        import supervision
+
+        return supervision.Detections(
+            xyxy=self.boxes.copy(),
+            confidence=self.scores.copy(),
+            class_id=self.class_ids.copy(),
+            tracker_id=None if self.track_ids is None else self.track_ids.copy(),
+            data={"class_name": np.array(self.names, str)},
+        )
 
     def _picture(self, image: ImageLike | None) -> ImageLike | None:
         """The caller's `image` in RGB, or else the one that these were found in."""

@@ -21,3 +21,8 @@ class FileError(LookonceError):
     def __str__(self) -> str:
         name = self.args[0]  # as it was given, because a path would spoil a URL
         return f"{name}:{self.line}: {self.reason}" if self.line else f"{name}: {self.reason}"
+
+
+def last_line(error: Exception) -> str:
+    """A runtime's error lists the source files that it passed through, and ends with the reason."""
+    return str(error).strip().rpartition("\n")[2]

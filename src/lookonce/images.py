@@ -20,7 +20,7 @@ from lookonce.files import PathLike
 Pixels = NDArray[np.uint8]
 ImageLike = PathLike | bytes | bytearray | Image.Image | NDArray[Any]  # bytes are the contents of a picture file
 
-_LARGE_PIXELS = 1_000_000
+AVERAGE_ABOVE = 1_000_000  # pixels
 # What each EXIF orientation does to the stored pixels: swap the axes, then mirror x, then mirror y.
 _TURNS = {
     2: (False, True, False),
@@ -58,11 +58,13 @@ def read_image(source: ImageLike) -> Pixels:
     return read_scaled(source, lambda size: size)[0]
 
 
-def read_scaled(source: ImageLike, choose: Callable[[Size], Size], *, average: bool = True) -> tuple[Pixels, Size]:
+def read_scaled(
+    source: ImageLike, choose: Callable[[Size], Size], average_above: float = AVERAGE_ABOVE
+) -> tuple[Pixels, Size]:
     """The upright picture at the size that `choose` gives for its own, and that own size.
 
-    With `average`, a large picture is first averaged down by 2, 4 or 8. A JPEG file is decoded at that size, in a part
-    of the time. The last step is bilinear.
+    A picture with more pixels than `average_above` is first averaged down by 2, 4 or 8. A JPEG file is decoded at that
+    size, in a part of the time. The last step is bilinear.
     """
     if not isinstance(source, str | os.PathLike | bytes | bytearray | Image.Image | np.ndarray):
         hint = "; cv2.imread gives None for a file that it cannot read" if source is None else ""
@@ -72,16 +74,16 @@ def read_scaled(source: ImageLike, choose: Callable[[Size], Size], *, average: b
     if isinstance(source, np.ndarray):
         pixels = _from_array(source)
         size = pixels.shape[1], pixels.shape[0]
-        return _scaled(pixels, size, choose(size), average), size
+        return _scaled(pixels, size, choose(size), average_above), size
     with _as_pillow(source) as image:
         swap, mirror_x, mirror_y = _TURNS.get(_orientation(image), _UPRIGHT)
         stored = image.size
         size = stored[::-1] if swap else stored
         wanted = choose(size)[::-1] if swap else choose(size)
         # The caller's image must keep its size.
-        factor = _reduction(stored, wanted) if average and image is not source else 1
+        factor = _reduction(stored, wanted, average_above) if image is not source else 1
         least = (stored[0] // factor, stored[1] // factor) if factor > 1 else None
-        pixels = _scaled(_from_array(decode(image, least)), stored, wanted, average)
+        pixels = _scaled(_from_array(decode(image, least)), stored, wanted, average_above)
     if swap:
         pixels = np.asarray(cv2.transpose(pixels), np.uint8)
     if mirror_x or mirror_y:
@@ -126,20 +128,21 @@ def _orientation(image: Image.Image) -> int:
     return Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
 
 
-def _reduction(size: Size, wanted: Size) -> int:
-    if size[0] * size[1] <= _LARGE_PIXELS:
+def _reduction(size: Size, wanted: Size, average_above: float) -> int:
+    if size[0] * size[1] <= average_above:
         return 1
     return next(f for f in (8, 4, 2, 1) if f == 1 or (size[0] >= f * wanted[0] and size[1] >= f * wanted[1]))
 
 
-def _scaled(pixels: Pixels, size: Size, wanted: Size, average: bool) -> Pixels:
+def _scaled(pixels: Pixels, size: Size, wanted: Size, average_above: float) -> Pixels:
     """A picture of `size` at the size `wanted`. Its `pixels` may be reduced already, with their sides rounded up."""
     if pixels.strides[2] < 0:  # a view of BGR, which NumPy is slow to copy
-        return np.asarray(cv2.cvtColor(_scaled(pixels[..., ::-1], size, wanted, average), cv2.COLOR_BGR2RGB), np.uint8)
+        bgr = _scaled(pixels[..., ::-1], size, wanted, average_above)
+        return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
     if size == wanted:
         return np.array(pixels, order="C")
     scaled: Any = pixels
-    factor = _reduction(size, wanted) if average else 1
+    factor = _reduction(size, wanted, average_above)
     while scaled.shape[1] > -(-size[0] // factor):
         if any(odd := (scaled.shape[0] % 2, scaled.shape[1] % 2)):
             scaled = cv2.copyMakeBorder(scaled, 0, odd[0], 0, odd[1], cv2.BORDER_REPLICATE)

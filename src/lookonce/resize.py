@@ -1,5 +1,6 @@
 """Fitting a picture to a model's input, and moving boxes between the two. Training and prediction share it."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -7,9 +8,11 @@ import cv2
 import numpy as np
 
 from lookonce.boxes import Floats, Size
-from lookonce.images import ImageLike, Pixels, read_scaled
-from lookonce.spec import ModelSpec, ResizeRule
+from lookonce.images import AVERAGE_ABOVE, ImageLike, Pixels, read_scaled
+from lookonce.spec import ForeignSpec, ModelSpec, ResizeRule
 from lookonce.tiling import Level, Tile, scaled_by
+
+_PAD_AVERAGES_ABOVE = 6_000_000  # pixels; fewer than a phone's photo has, and more than 1440p video
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,7 @@ def place(source: Size, spec: ModelSpec) -> Placement:
 
 def fit(image: ImageLike, spec: ModelSpec) -> Resized:
     """The picture as the network's input or, for a tiled model, as the finest level that tiles are cut from."""
-    # Ultralytics scales in one bilinear step, however large the picture. Averaging first would give other boxes.
-    as_ultralytics = spec.resize == "pad" and spec.tiling is None
-    pixels, source = read_scaled(image, lambda source: place(source, spec).scaled, average=not as_ultralytics)
+    pixels, source = read_scaled(image, lambda source: place(source, spec).scaled, _average_above(spec))
     if spec.channels == 1:
         pixels = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)[..., None]
     size = spec.size if spec.tiling is None else spec.tiling.levels(source, spec.size)[0].padded
@@ -94,6 +95,13 @@ def trim(resized: Resized, stride: int) -> Resized:
     offset = (width - placement.scaled[0]) // 2, (height - placement.scaled[1]) // 2
     left, top = placement.offset[0] - offset[0], placement.offset[1] - offset[1]
     return Resized(resized.pixels[top : top + height, left : left + width], replace(placement, offset=offset))
+
+
+def _average_above(spec: ModelSpec) -> float:
+    """Ultralytics never averages. "pad" gives its very pixels, except for photos that are slow to decode whole."""
+    if spec.resize != "pad" or spec.tiling:
+        return AVERAGE_ABOVE
+    return math.inf if isinstance(spec, ForeignSpec) else _PAD_AVERAGES_ABOVE
 
 
 def _in_level(source: Size, level: Level) -> Placement:

@@ -262,3 +262,18 @@ class ModelSpec:
             )
             if isinstance(layer, Yolo) and layer.new_coords and not own_logistic:
                 raise LayerError(index, "has new_coords=1, which needs a logistic layer of its own before it")
+
+
+@dataclass(frozen=True)
+class ForeignSpec(ModelSpec):
+    """Another maker's graph. Its `layers` are unknown, and so are its scales and its cost."""
+
+    stated_stride: int = 32
+    best_class_only: bool = True  # whether a box has one class, and not each that scores above the threshold
+
+    @cached_property
+    def stride(self) -> int:
+        return self.stated_stride
+
+    def _check_outputs(self) -> None:
+        """Only running the graph can show that it is a detector."""

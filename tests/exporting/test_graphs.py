@@ -103,7 +103,7 @@ def test_what_is_not_our_export_or_cannot_change_is_refused(exported):
     foreign.ClearField("metadata_props")
     onnx.save(foreign, "foreign.onnx")
     for path, options, message in [
-        ("foreign.onnx", {}, "not a lookonce model"),
+        ("foreign.onnx", {}, "no class names"),
         (write("cut.onnx", exported.read_bytes()[:5000]), {}, "damaged"),
         (write("cut.xml", "<net"), {}, "damaged"),
         (exported, {"size": 192}, "fixed"),

@@ -81,3 +81,10 @@ def test_nano_voc_finds_the_same_objects_in_int8(shared):
     assert len(overlaps) > 15
     assert np.median(overlaps) > 0.95
     assert overlaps.min() > 0.7
+
+
+def test_training_starts_without_trimmed_padding(calibrated):
+    path = Path("model.safetensors")
+    write_checkpoint(replace(calibrated, spec=replace(calibrated.spec, resize="pad", trim_padding=True)), path)
+    assert open_model(ModelChoice(path)).spec.trims
+    assert not open_model(ModelChoice(path), for_training=True).spec.trims

@@ -83,7 +83,7 @@ def _print_comparison(comparison: "Comparison") -> None:
         [*total, *(f"{model.scores.ap:.3f}" for model in models), *(_starred(pair.overall) for pair in pairs)],
         [first.ap50_name, "", *(f"{model.scores.ap50:.3f}" for model in models), *blanks],
         ["ms a picture", "", *(f"{model.milliseconds:.1f}" for model in models), *blanks],
-        ["GFLOPs", "", *(f"{model.gflops:.3g}" for model in models), *blanks],
+        ["GFLOPs", "", *(f"{model.gflops:.3g}" if model.gflops else "unknown" for model in models), *blanks],
     ]
     letters = [f"AP {model.letter}" for model in models] + [f"{pair.second} - {pair.first} " for pair in pairs]
     output.table(["class", "boxes", *letters], rows)

@@ -48,7 +48,7 @@ class ModelResult:
     scores: Scores  # on the classes that all the models know
     other_classes: dict[str, ClassScore]  # those of the data that it knows and another model does not
     milliseconds: float  # from one picture's file to its boxes
-    gflops: float  # for that picture
+    gflops: float | None  # for that picture; unknown for another maker's model
     engine: str
     summary: str
     source: str  # sentences on what these pictures are to this model
@@ -157,7 +157,7 @@ def _compare(
             all_known = score_results(own[index], dataset, metric, lost).per_class
             others = {name: each for name, each in all_known.items() if each.class_id not in shared}
         source = describe(split_name, samples, spec, dataset, chose_checkpoint=False)
-        gflops = cost.passes(spec, size) * cost.gflops(spec)
+        gflops = cost.passes(spec, size) * cost.gflops(spec) if spec.layers else None
         models.append(
             ModelResult(
                 LETTERS[index], names[index], scores[index], others, milliseconds[index], gflops,

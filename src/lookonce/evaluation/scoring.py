@@ -105,7 +105,8 @@ def detect_all(
         lost[error.file] = None
 
     found = []
-    for each in detector.stream((s.image for s in samples if s.image not in lost), conf, leave_out, team=team):
+    images = (sample.image for sample in samples if sample.image not in lost)
+    for each in detector.for_scoring().stream(images, conf, leave_out, team=team):
         shared = each[to_data[each.class_ids] >= 0]
         found.append(replace(shared, class_ids=to_data[shared.class_ids], classes=dataset.classes))
     return of_classes(list(zip((s for s in samples if s.image not in lost), found, strict=True)), to_data)

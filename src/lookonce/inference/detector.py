@@ -26,7 +26,7 @@ from lookonce.inference.tracking.regions import Points
 from lookonce.inference.tracking.tracker import WEAK_SCORE, Tracker
 from lookonce.names import Classes, find_class_ids
 from lookonce.resize import Resized, fit, trim
-from lookonce.spec import ModelSpec
+from lookonce.spec import ForeignSpec, ModelSpec
 from lookonce.team import ALONE, Team
 
 WORKERS = min(CORES, 2 * MAX_SIDE_BY_SIDE) + 1  # while some run the network, the others decode and suppress
@@ -150,8 +150,15 @@ class Detector:
             alike = [index for index, resized in enumerate(batch) if resized.pixels.shape == shape]
             pixels = np.stack([batch[index].pixels for index in alike])
             for index, each in zip(alike, self.engine.candidates(pixels, self._select.floor(conf), busy), strict=True):
-                found[index] = self._select(each.of_classes(class_ids), batch[index].placement, pixels[0].size, conf)
+                wanted = self._select.of_wanted_classes(each, class_ids)
+                found[index] = self._select(wanted, batch[index].placement, pixels[0].size, conf)
         return [found[index] for index in range(len(batch))]
+
+    def for_scoring(self) -> "Detector":
+        """Another maker's model is scored on every class of each box, as ours are, and as Ultralytics scores it."""
+        if isinstance(self.spec, ForeignSpec):
+            return Detector(replace(self.spec, best_class_only=False), self.engine)
+        return self
 
     def _options(self, conf: float | None, classes: Classes | None, bgr: bool) -> _Options:
         class_ids = None if classes is None else find_class_ids(classes, self.classes)

@@ -1,7 +1,6 @@
 """What every way of running a network does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +23,6 @@ class Candidates(NamedTuple):
 
     def take(self, which: Ints | Flags) -> "Candidates":
         return Candidates(self.boxes[which], self.scores[which], self.class_ids[which], self.rows[which])
-
-    def of_classes(self, class_ids: Sequence[int] | None) -> "Candidates":
-        return self if class_ids is None else self.take(np.isin(self.class_ids, class_ids))
 
 
 class Engine(ABC):

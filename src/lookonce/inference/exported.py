@@ -1,4 +1,4 @@
-"""ONNX and OpenVINO files that lookonce wrote: what they say of themselves, and the layout of their graph.
+"""Exported ONNX and OpenVINO files: what they say of themselves, and the layout of their graph.
 
 The input `images` is float32 [B, channels, H, W] from 0 to 1. The output `output0` is [B, 4 + C, N]: a box's centre
 and size in input pixels, then its score for each class.
@@ -18,7 +18,13 @@ from lookonce.checkpoint import spec_from_metadata, spec_metadata
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
 from lookonce.images import Pixels
+from lookonce.inference.onnx_file import read_metadata
 from lookonce.spec import ModelSpec
+
+WANTED_LAYOUT = (
+    "lookonce runs a detector with one output, [B, 4 + C, N]: each box in pixels and its C scores, before NMS. "
+    "In Ultralytics, export a detection model without its nms and end2end options."
+)
 
 
 @dataclass(frozen=True)
@@ -27,14 +33,18 @@ class Exported:
     path: Path
     batch: int = 1
     int8: bool = False
+    any_size: bool = False  # whether its input's height and width are dynamic
+    weight_files: tuple[Path, ...] = ()  # of an ONNX file that keeps its weights beside it
 
     @property
     def is_onnx(self) -> bool:
-        return self.path.suffix.lower() in EXPORT_SUFFIXES["onnx"]
+        return is_onnx(self.path)
 
     @property
     def files(self) -> list[Path]:
-        return [self.path] if self.is_onnx else [self.path, self.path.with_suffix(EXPORT_SUFFIXES["openvino"][1])]
+        if self.is_onnx:
+            return [self.path, *self.weight_files]
+        return [self.path, self.path.with_suffix(EXPORT_SUFFIXES["openvino"][1])]
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -76,7 +86,10 @@ class Exported:
         if count % self.batch:
             pixels = np.resize(pixels, (count + -count % self.batch, *pixels.shape[1:]))
         outputs = [graph(part) for part in np.split(pixels, len(pixels) // self.batch)]
-        output = (outputs[0] if len(outputs) == 1 else np.concatenate(outputs))[:count]
+        shape, classes = list(outputs[0].shape), len(self.spec.classes)
+        if len(shape) != 3 or shape[:2] != [self.batch, 4 + classes]:
+            raise FileError(self.path, f"has {classes} class names and an output of shape {shape}. {WANTED_LAYOUT}")
+        output = np.asarray(outputs[0] if len(outputs) == 1 else np.concatenate(outputs), np.float32)[:count]
         centre, half = output[:, :2], output[:, 2:4] / np.float32(2)
         return np.concatenate([centre - half, centre + half], 1).swapaxes(1, 2), output[:, 4:].swapaxes(1, 2)
 
@@ -95,28 +108,28 @@ def find_export(model: PathLike) -> Path | None:
 
 
 def read_export(path: Path) -> Exported:
+    metadata = read_metadata(path) if is_onnx(path) else _openvino_metadata(path)
     try:
-        metadata = _onnx_metadata(path) if path.suffix.lower() in EXPORT_SUFFIXES["onnx"] else _openvino_metadata(path)
         exported = Exported(spec_from_metadata(metadata), path, int(metadata["batch"]), metadata["int8"] == "True")
     except LookonceError as error:
         raise FileError(path, str(error)) from None
-    except (ElementTree.ParseError, KeyError, ValueError) as error:
+    except (KeyError, ValueError) as error:
         raise FileError(path, f"is damaged: {error}") from None
     if not exported.files[-1].is_file():
         raise FileError(path, f"needs its weights, {exported.files[-1].name}, beside it")
     return exported
 
 
-def _onnx_metadata(path: Path) -> dict[str, str]:
-    import onnx
-    from google.protobuf.message import DecodeError
-
-    try:
-        return {entry.key: entry.value for entry in onnx.load_from_string(path.read_bytes()).metadata_props}
-    except DecodeError as error:
-        raise ValueError(error) from None
+def is_onnx(path: Path) -> bool:
+    return path.suffix.lower() in EXPORT_SUFFIXES["onnx"]
 
 
 def _openvino_metadata(path: Path) -> dict[str, str]:
-    entries = ElementTree.parse(path).iterfind("rt_info/model_info/*")
-    return {entry.get("name", entry.tag): entry.get("value", "") for entry in entries}
+    try:
+        entries = ElementTree.parse(path).iterfind("rt_info/model_info/*")
+    except ElementTree.ParseError as error:
+        raise FileError(path, f"is damaged: {error}") from None
+    metadata = {entry.get("name", entry.tag): entry.get("value", "") for entry in entries}
+    if "lookonce_format" not in metadata:
+        raise FileError(path, "is not a lookonce model; another maker's model runs only as an ONNX file")
+    return metadata

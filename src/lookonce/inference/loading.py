@@ -11,9 +11,12 @@ from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
 from lookonce.inference.detector import Detector
 from lookonce.inference.engine import Engine
-from lookonce.inference.exported import Exported, find_export, read_export
+from lookonce.inference.exported import Exported, find_export, is_onnx, read_export
+from lookonce.inference.foreign import check_output, read_foreign
+from lookonce.inference.onnx_file import read_metadata
 from lookonce.machine import cuda_is_installed
 from lookonce.settings import check_precision
+from lookonce.spec import ForeignSpec
 
 log = logging.getLogger(__name__)
 
@@ -37,9 +40,14 @@ def load(
     device: str | None = None,
     precision: str | None = None,
 ) -> Detector:
-    """Open a checkpoint, a run folder, an export or Darknet files. The options are those of `lookonce predict`."""
+    """Open a checkpoint, a run folder, an export, another maker's ONNX file, or Darknet files.
+
+    The options are those of `lookonce predict`.
+    """
     source = _open(ModelChoice(model, weights, cfg, names, size, resize, nms, iou, settings or {}, tile))
     detector = Detector(source.spec, open_engine(source, engine, device, precision))
+    if isinstance(source, Exported) and isinstance(source.spec, ForeignSpec):
+        check_output(source, detector.engine)
     log.info("%s; %s", summary(detector.spec), detector.engine)
     return detector
 
@@ -90,7 +98,10 @@ def _open(choice: ModelChoice) -> Checkpoint | Exported:
                 f"{choice.model} has no trained weights; train it first, or give Darknet weights with --weights"
             )
         return checkpoint
-    exported = read_export(path)
+    if is_onnx(path) and "lookonce_format" not in (metadata := read_metadata(path)):
+        exported = read_foreign(path, metadata, choice)
+    else:
+        exported = read_export(path)
     resized = choice.network_size(exported.spec) != exported.spec.size
     if resized or choice.weights or choice.cfg or choice.settings:
         raise FileError(path, "is an export, whose network, weights and size are fixed; export the model again")

@@ -1,6 +1,7 @@
 """Prediction on a CPU through ONNX Runtime."""
 
 import threading
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,26 +29,32 @@ class OnnxEngine(Engine):
             if not (graph := graph_cache().fetch(key)):
                 graph = trace(source)
                 graph_cache().store(key, memoryview(graph))
-            self._graph = graph
+            self._graph: bytes | Path = graph
             self._session(busy=False)
             return
         if not source.is_onnx:
             raise FileError(source.path, "is an OpenVINO model, which ONNX Runtime does not run")
-        self._graph, self.batch, self.any_size = source.path.read_bytes(), source.batch, False
+        self.batch, self.any_size = source.batch, source.any_size
+        self._graph = source.path.absolute() if source.weight_files else source.path.read_bytes()
         try:
-            self._session(busy=False)
+            (graph_input,) = self._session(busy=False).get_inputs()
+            self._input_name = graph_input.name
+            self._input_type = np.float16 if graph_input.type == "tensor(float16)" else np.float32
         except Exception as error:  # its errors share no other base
             raise FileError(source.path, f"is damaged: {error}") from None
 
     def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:
         session = self._session(busy)
         if self._exported is not None:
-            return self._exported.run(lambda batch: session.run(None, {"images": as_images(batch)})[0], pixels)
+            return self._exported.run(lambda batch: session.run(None, self._feed(batch))[0], pixels)
         boxes, scores = zip(*(session.run(None, {"pixels": image[None]}) for image in pixels), strict=True)
         return np.concatenate(boxes), np.concatenate(scores)
 
     def __str__(self) -> str:
         return f"ONNX Runtime, cpu, {self._precision}"
+
+    def _feed(self, pixels: Pixels) -> dict[str, Any]:
+        return {self._input_name: as_images(pixels).astype(self._input_type, copy=False)}
 
     def _session(self, busy: bool) -> Any:
         with self._lock:

@@ -11,7 +11,7 @@ import openvino
 
 from lookonce.boxes import Floats
 from lookonce.checkpoint import Checkpoint
-from lookonce.errors import FileError
+from lookonce.errors import FileError, last_line
 from lookonce.images import Pixels
 from lookonce.inference.engine import CORES, MAX_SIDE_BY_SIDE, Engine
 from lookonce.inference.exported import Exported
@@ -19,6 +19,7 @@ from lookonce.inference.graphs import graph_cache, graph_key, trace
 from lookonce.inference.quantisation import quantise
 from lookonce.machine import allowed_processors, has_native_bfloat16
 from lookonce.openvino_core import CORE
+from lookonce.spec import ForeignSpec
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16", "int8": "f32"}  # of the layers that are not quantised
 
@@ -27,7 +28,9 @@ openvino.Tensor(np.zeros(1, np.uint8)).data.fill(0)
 
 
 def _fastest_precision(source: Checkpoint | Exported) -> str:
-    """int8 has been scored only on x86."""
+    """Of those known to keep the boxes. Another maker's graph may not, and int8 has been scored only on x86."""
+    if isinstance(source.spec, ForeignSpec):
+        return "float32"
     if has_native_bfloat16():
         return "bfloat16"
     is_calibrated = isinstance(source, Checkpoint) and bool(source.statistics)
@@ -39,7 +42,7 @@ class OpenVinoEngine(Engine):
         self._exported = source if isinstance(source, Exported) else None
         self._precision = "int8" if self._exported and self._exported.int8 else precision or _fastest_precision(source)
         if self._exported is not None:
-            self.batch, self.any_size = self._exported.batch, False
+            self.batch, self.any_size = self._exported.batch, self._exported.any_size
         processor = CORE.get_property("CPU", "FULL_DEVICE_NAME")
         self._key = graph_key(source, "openvino", openvino.get_version(), processor, self._precision)
         self._compiled = {False: self._from_cache(busy=False) or self._compile(source)}
@@ -91,20 +94,23 @@ class OpenVinoEngine(Engine):
         return None
 
     def _compile(self, source: Checkpoint | Exported) -> Any:
-        graph = self._read_export(source) if isinstance(source, Exported) else CORE.read_model(trace(source))
-        if isinstance(source, Checkpoint) and self._precision == "int8":
-            quantise(graph, source.statistics)
-        compiled = CORE.compile_model(graph, "CPU", self._settings(busy=False))
+        compiled = self._compile_export(source) if isinstance(source, Exported) else self._compile_checkpoint(source)
         graph_cache().store(self._key, compiled.export_model().getbuffer())
         return compiled
 
-    def _read_export(self, exported: Exported) -> Any:
+    def _compile_checkpoint(self, checkpoint: Checkpoint) -> Any:
+        graph = CORE.read_model(trace(checkpoint))
+        if self._precision == "int8":
+            quantise(graph, checkpoint.statistics)
+        return CORE.compile_model(graph, "CPU", self._settings(busy=False))
+
+    def _compile_export(self, exported: Exported) -> Any:
         """The exported graph, made to take an engine's pixels."""
         try:
             steps = openvino.preprocess.PrePostProcessor(CORE.read_model(exported.path))
             steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
             steps.input().model().set_layout(openvino.Layout("NCHW"))
             steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255)
-            return steps.build()
+            return CORE.compile_model(steps.build(), "CPU", self._settings(busy=False))
         except RuntimeError as error:
-            raise FileError(exported.path, f"is damaged: {str(error).strip().splitlines()[-1]}") from None
+            raise FileError(exported.path, f"is damaged, or is not for OpenVINO: {last_line(error)}") from None

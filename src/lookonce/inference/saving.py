@@ -48,6 +48,8 @@ def save(
     check_colour_by(colour_by)
     if colour_by == "scale" and spec is None:
         raise LookonceError("colouring by scale needs spec=detector.spec")
+    if colour_by == "scale" and spec and not spec.scales:
+        raise LookonceError(f"{spec.name} is another maker's model, whose scales are unknown; colour it by class")
     folder = results_folder(destination.folder, "predict")
     openers: dict[str, Callable[..., AbstractContextManager[Write]]] = {
         "pictures": partial(_pictures, folder, destination, spec if colour_by == "scale" else None),

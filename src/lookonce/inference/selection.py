@@ -1,6 +1,7 @@
 """From an engine's candidates to the detections of one picture."""
 
 import logging
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -12,7 +13,7 @@ from lookonce.errors import LookonceError
 from lookonce.inference.engine import Candidates
 from lookonce.inference.nms import MIN_VOTER_SCORE, suppress, vote
 from lookonce.resize import Placement
-from lookonce.spec import ModelSpec
+from lookonce.spec import ForeignSpec, ModelSpec
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,13 @@ class Selector:
             raise LookonceError(f"conf {conf} should be from 0 to 1")
         return min(conf, MIN_VOTER_SCORE) if self._spec.nms.kind == "vote" else conf
 
+    def of_wanted_classes(self, candidates: Candidates, class_ids: Sequence[int] | None) -> Candidates:
+        """This comes first, so that unwanted classes take no part of the cap on candidates."""
+        if isinstance(self._spec, ForeignSpec) and self._spec.best_class_only:
+            order = np.argsort(-candidates.scores, kind="stable")
+            candidates = candidates.take(order[np.unique(candidates.rows[order], return_index=True)[1]])
+        return candidates if class_ids is None else candidates.take(np.isin(candidates.class_ids, class_ids))
+
     def __call__(self, candidates: Candidates, placement: Placement, values: int, conf: float) -> Detections:
         """`values` is the number of values in the input, which may have been trimmed."""
         spec = self._spec
@@ -45,7 +53,9 @@ class Selector:
         visible = (geometry.sizes(found) > 0).all(1)
         kept = kept[visible]
         best = np.minimum(scores[kept], 1)  # YOLOv1's scores have no upper bound
-        strides = _strides(self._grids, values, spec.shapes[0].values)[rows[kept]]
+        strides = (
+            _strides(self._grids, values, spec.shapes[0].values)[rows[kept]] if self._grids else np.zeros_like(kept)
+        )
         return Detections(found[visible], best, class_ids[kept], strides, spec.classes, *placement.source)
 
     def _capped(self, candidates: Candidates, conf: float) -> Candidates:

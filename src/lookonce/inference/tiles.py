@@ -65,7 +65,7 @@ class TileRunner:
             window, neighbours = resized.placement.to_source(np.array(tile, np.float32))
             zoom = np.divide(size * 2, np.tile(np.subtract(tile.window[2:], tile.window[:2]), 2), dtype=np.float32)
             in_level = candidates.boxes / zoom + np.array(tile.window[:2] * 2, np.float32)
-            wanted = candidates._replace(boxes=in_level).of_classes(class_ids)
+            wanted = self._select.of_wanted_classes(candidates._replace(boxes=in_level), class_ids)
             found = self._select(wanted, resized.placement, pixels[0].size, floor)
             pixel = float(window[2] - window[0]) / size[0]
             results.append(TileResult(found, level, window, neighbours, pixel, self._tiling.overlap * pixel))
