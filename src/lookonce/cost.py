@@ -9,7 +9,12 @@ from lookonce.spec import ModelSpec
 
 def gflops(spec: ModelSpec) -> float:
     """For one pass of the network, at the spec's size."""
-    return 2 * sum(map(_multiplications, spec.layers, spec.shapes, spec.shapes[1:])) / 1e9
+    return 2 * sum(multiplications(spec)) / 1e9
+
+
+def multiplications(spec: ModelSpec) -> list[int]:
+    """Those of each layer."""
+    return list(map(_multiplications, spec.layers, spec.shapes, spec.shapes[1:]))
 
 
 def passes(spec: ModelSpec, picture: Size) -> int:

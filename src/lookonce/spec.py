@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple, Self
 
 from msgspec import Meta, structs
@@ -92,6 +93,13 @@ class Scale(NamedTuple):
         return round(self.stride[0])
 
 
+class Branch(NamedTuple):
+    """The layers from `start` up to the next branch. They read only each other and the layers before all branches."""
+
+    start: Index
+    class_ids: tuple[Index | None, ...]  # the model's class for each of its own, or None if that is not reported
+
+
 @dataclass(frozen=True)
 class ModelSpec:
     """Making one checks that its layers fit together at its size, so every spec can be built."""
@@ -113,6 +121,8 @@ class ModelSpec:
     cached_layer: Index | None = None  # training caches this layer's output, so it and all before it must be frozen
     tiling: Tiling | None = None  # without it, the whole picture is fitted to `size`
     trim_padding: bool = False  # it is known to score as well when pictures are padded only up to the stride
+    branches: tuple[Branch, ...] = ()  # in a model that had classes added; training changes only the last
+    untrained: tuple[Index, ...] = ()  # the classes that it has seen no box of
 
     def __post_init__(self) -> None:
         if max(self.size) > MAX_SIDE:
@@ -127,6 +137,7 @@ class ModelSpec:
             raise LookonceError(f"it has {len(self.category_ids)} category ids for {len(self.classes)} classes")
         if self.tiling and self.tiling.overlap >= min(self.size):
             raise LookonceError(f"tiles of {self.size[0]}×{self.size[1]} cannot overlap by {self.tiling.overlap}")
+        self._check_branches()
         self._check_outputs()
 
     @cached_property
@@ -183,13 +194,29 @@ class ModelSpec:
                 scales.append(Scale(index, layer, boxes, rows, columns, (self.size[0] / columns, self.size[1] / rows)))
         return scales
 
+    @property
+    def branch_spans(self) -> list[range]:
+        """The indices of each branch's layers."""
+        return [range(*ends) for ends in pairwise([*(branch.start for branch in self.branches), len(self.layers)])]
+
+    @cached_property
+    def kept_classes(self) -> list[int]:
+        """The classes that training cannot change, because they belong to a branch before the last."""
+        return sorted(index for branch in self.branches[:-1] for index in branch.class_ids if index is not None)
+
+    @property
+    def trained_scales(self) -> list[Scale]:
+        """Those of the last branch, or all in a model without branches."""
+        return [scale for scale in self.scales if not self.branches or scale.position >= self.branches[-1].start]
+
     def is_frozen(self, tensor: str) -> bool:
-        return tensor.startswith(self.frozen)
+        before_last_branch = bool(self.branches) and int(tensor.split(".")[1]) < self.branches[-1].start
+        return before_last_branch or tensor.startswith(self.frozen)
 
     @property
     def anchors(self) -> Anchors:
-        """The anchors that the scales own, in input pixels, smallest first."""
-        return tuple(sorted((anchor for scale in self.scales for anchor in scale.anchors), key=math.prod))
+        """The anchors that the trained scales own, in input pixels, smallest first."""
+        return tuple(sorted((anchor for scale in self.trained_scales for anchor in scale.anchors), key=math.prod))
 
     @cached_property
     def stride(self) -> int:
@@ -223,7 +250,7 @@ class ModelSpec:
         """Share out anchors that are sorted by area, with the largest on the coarsest grid."""
         layers: list[Layer | Output] = list(self.layers)
         first = 0
-        for scale in sorted(self.scales, key=lambda scale: scale.stride):
+        for scale in sorted(self.trained_scales, key=lambda scale: scale.stride):
             layers[scale.position] = scale.layer.with_anchors(anchors, range(first, first + scale.boxes), scale.stride)
             first += scale.boxes
         return replace(self, layers=tuple(layers))  # type: ignore[arg-type]
@@ -240,17 +267,30 @@ class ModelSpec:
         ids = self.category_ids if len(classes) == len(self.classes) else None
         return replace(self, layers=tuple(layers), classes=tuple(classes), category_ids=ids)  # type: ignore[arg-type]
 
+    def _check_branches(self) -> None:
+        for branch, span in zip(self.branches, self.branch_spans, strict=True):
+            if not any(scale.position in span for scale in self.scales) or span.stop > len(self.layers):
+                raise LayerError(branch.start, "starts a branch that has no output layer")
+            if any(index is not None and index >= len(self.classes) for index in branch.class_ids):
+                raise LayerError(branch.start, "starts a branch with a class that the model does not have")
+            if any(self.branches[0].start <= read < span.start for i in span for read in self.layers[i].reads(i)):
+                raise LayerError(branch.start, "starts a branch that reads another")
+
     def _check_outputs(self) -> None:
         if not self.scales:
             raise LookonceError("the network has no [yolo], [region] or [detection] layer, so it is not a detector")
-        first = self.scales[0].layer
+        firsts: dict[Branch | None, Output] = {}  # the first output layer of each branch
         readers = [source for index, layer in enumerate(self.layers) for source in layer.reads(index)]
         for index, layer, *_ in self.scales:
             before = self.layers[index - 1]
+            branch = next((branch for branch in reversed(self.branches) if branch.start <= index), None)
+            if self.branches and branch is None:
+                raise LayerError(index, "is an output layer, and is in no branch")
+            first, classes = firsts.setdefault(branch, layer), len(branch.class_ids if branch else self.classes)
             if layer is not first and not (isinstance(layer, Yolo) and isinstance(first, Yolo)):
                 raise LayerError(index, "is a second output layer, which only [yolo] layers can be")
-            if layer.classes != len(self.classes):
-                raise LayerError(index, f"has {layer.classes} classes, and the model has {len(self.classes)}")
+            if layer.classes != classes:
+                raise LayerError(index, f"has {layer.classes} classes, and the model has {classes}")
             if index in readers:
                 raise LayerError(index, "is an output layer, and another layer reads it")
             if index == 0 or not all(isinstance(self.layers[each], Conv | Connected) for each in layer.reads(index)):

@@ -48,6 +48,9 @@ def train(
     train_split: options.Split = None,
     val_split: Annotated[str | None, Option(help="The split to score on.", show_default="val, or 15% held out")] = None,
     include_unlabelled: options.IncludeUnlabelled = False,
+    keep_classes: Annotated[
+        bool, Option("--keep-classes", help="Add the data's classes to those that --model knows.")
+    ] = False,
     teacher: Annotated[
         str | None, Option(metavar="MODEL", help="A trained base for nano to learn from.", show_default="none")
     ] = None,
@@ -66,7 +69,7 @@ def train(
         data, model, time=time, epochs=epochs, seed=seed, out=out, resume=resume, batch=batch, lr=lr,
         optimizer=optimizer, augment=augment, mirror=mirror, train_split=train_split, val_split=val_split,
         include_unlabelled=include_unlabelled or None, teacher=teacher, unlabelled=unlabelled, device=device,
-        precision=precision, started=started, **model_options,
+        precision=precision, keep_classes=keep_classes, started=started, **model_options,
     )  # fmt: skip
     output.say("On the validation pictures:")
     output.scores_table(run.scores)

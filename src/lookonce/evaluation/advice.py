@@ -96,7 +96,7 @@ def _more_time(evidence: Evidence) -> Step | None:
 
 def _larger_scale(evidence: Evidence) -> Step | None:
     spec, outcomes, run = evidence.spec, evidence.outcomes, evidence.record.training
-    if spec.tiling:
+    if spec.tiling or spec.branches:  # another size would change the classes that a model has kept
         return None
     seen = [each.sample.objects_for(spec) for each in outcomes]
     small = [boxes.areas(objects.boxes[~objects.ignored]) < _SMALL_PIXELS**2 for objects in seen]

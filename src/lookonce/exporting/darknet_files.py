@@ -11,12 +11,19 @@ from lookonce.darknet.cfg_reader import read_cfg
 from lookonce.darknet.cfg_writer import format_cfg
 from lookonce.darknet.weights import read_weights, write_weights
 from lookonce.errors import LookonceError
+from lookonce.layer_specs import Yolo
 from lookonce.names import write_names
 
 log = logging.getLogger(__name__)
 
 
 def write_darknet(checkpoint: Checkpoint, cfg: Path, weights: Path, names: Path) -> None:
+    if checkpoint.spec.branches:
+        if not isinstance(checkpoint.spec.scales[0].layer, Yolo):
+            raise LookonceError("a cfg can hold added classes only in [yolo] layers; export to onnx or openvino")
+        from lookonce.models.class_outputs import without_branches
+
+        checkpoint = without_branches(checkpoint)
     spec = checkpoint.spec
     write_names(spec.classes, names)
     cfg.write_text(format_cfg(spec), "utf-8", newline="\n")

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 MAX_CACHE_BYTES = 4 << 30
 _BUILDERS = (
-    *("spec.py", "layer_specs/*.py", "models/**/*.py"),
+    *("spec.py", "branches.py", "layer_specs/*.py", "models/**/*.py"),
     *("inference/graphs.py", "inference/*_engine.py", "inference/quantisation.py"),
 )
 
@@ -24,6 +24,7 @@ def graph_key(source: Checkpoint | Exported, *runtime: object) -> str:
     """A digest of all that decides a runtime's graph: the network, its weights, the code that builds it, `runtime`."""
     spec = source.spec
     digest = hashlib.sha256(msgspec.json.encode([spec.layers, spec.size, spec.channels, spec.trims, runtime]))
+    digest.update(msgspec.json.encode([spec.branches, len(spec.classes)]))
     digest.update(code_digest(*_BUILDERS))
     if isinstance(source, Exported):
         digest.update(" ".join(map(sha256, source.files)).encode())

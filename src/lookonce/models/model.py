@@ -30,14 +30,13 @@ class Model(nn.Module):
         self._reads = [layer.reads(index) for index, layer in enumerate(records)]
         self._last_reader = {source: index for index, sources in enumerate(self._reads) for source in sources}
         self._initialise()
-        used = {scale.position for scale in spec.scales}
-        for index in reversed(range(len(records))):
-            if index in used:
-                used.update(self._reads[index])
-            else:  # a cfg may have layers that lead to no output, and they get no gradient
-                self.layers[index].requires_grad_(False)
+        used = self._needed_for([scale.position for scale in spec.scales])
+        for index, module in enumerate(self.layers):
+            if index not in used:  # a cfg may have layers that lead to no output, and they get no gradient
+                module.requires_grad_(False)
         for name, weight in self.named_parameters():
             weight.requires_grad &= not spec.is_frozen(name)
+        self.train()
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:
@@ -45,6 +44,14 @@ class Model(nn.Module):
         model = cls(checkpoint.spec)
         model.load_tensors(checkpoint.tensors)
         return model
+
+    def train(self, mode: bool = True) -> Self:
+        """A frozen batch norm keeps its stored statistics."""
+        super().train(mode)
+        for name, module in self.named_modules():
+            if isinstance(module, nn.BatchNorm2d) and self.spec.is_frozen(f"{name}."):
+                module.eval()
+        return self
 
     def fused(self) -> Self:
         """For prediction only: each batch norm is folded into the convolution before it."""
@@ -56,14 +63,14 @@ class Model(nn.Module):
 
     def forward(self, images: Tensor, features: Tensor | None = None) -> Any:
         """`features` are the cached layer's output for these images, as the feature cache holds it."""
-        return self.head(self.maps([scale.position for scale in self.spec.scales], images, features))
+        return self.head(self.maps([scale.position for scale in self.head.scales], images, features))
 
     def maps(self, wanted: list[int], images: Tensor, features: Tensor | None = None) -> list[Tensor]:
         """The outputs of the `wanted` layers."""
         outputs, first = {-1: images}, 0
         if features is not None and (cached := self.spec.cached_layer) is not None:
             outputs[cached], first = features.permute(0, 3, 1, 2).to(images.dtype) * FEATURE_STEP, cached + 1
-        for index in range(first, max(wanted) + 1):
+        for index in sorted(index for index in self._needed_for(wanted) if index >= first):
             outputs[index] = self.layers[index](*(outputs[source] for source in self._reads[index]))
             for source in self._reads[index]:
                 if self._last_reader[source] == index and source not in wanted:
@@ -79,6 +86,14 @@ class Model(nn.Module):
         """On a CPU the arrays share this model's memory."""
         state = self.state_dict()
         return Checkpoint(self.spec, {name: state[name].cpu().numpy() for name in self.spec.tensors})
+
+    def _needed_for(self, wanted: list[int]) -> set[int]:
+        """Those layers, and all that lead to them."""
+        needed = set(wanted)
+        for index in range(max(wanted), -1, -1):
+            if index in needed:
+                needed.update(self._reads[index])
+        return needed
 
     def _initialise(self) -> None:
         state = self.state_dict()

@@ -69,5 +69,5 @@ class _Module(nn.Module):
         with self._hardware.autocast():
             if self.feature_loss is None:
                 return self.model(images, features), {}
-            student, output = self.model.maps([self.feature_loss.layer, self.model.spec.scales[0].position], images)
+            student, output = self.model.maps([self.feature_loss.layer, self.model.head.scales[0].position], images)
             return self.model.head([output]), {"distillation": self.feature_loss(student, features)}

@@ -29,6 +29,7 @@ class Options(ModelChoice):
     train_split: str | None = None
     val_split: str | None = None
     include_unlabelled: bool | None = None
+    keep_classes: bool | None = None
     teacher: PathLike | None = None
     unlabelled: PathLike | None = None
 

@@ -29,6 +29,12 @@ from lookonce.team import Team
 from lookonce.training import plan
 from lookonce.training.distillation.teacher import Teacher, open_teacher
 from lookonce.training.distillation.unlabelled import VideoFrame, find_unlabelled, without_unlabelled
+from lookonce.training.kept_classes import (
+    classes_to_keep,
+    only_learned,
+    say_what_becomes_of_classes,
+    with_known_classes,
+)
 from lookonce.training.learner import Learner
 from lookonce.training.options import Options
 from lookonce.training.recipe import RECIPES, Recipe
@@ -84,11 +90,13 @@ def prepare(
         raise LookonceError(f"there is no recipe to train models of the {source.spec.family} family")
     recipe = parsing.convert(vars(RECIPES[source.spec.family]) | options.given, Recipe)
     teacher_source = open_teacher(options, source.spec)
+    dataset = with_known_classes(dataset, source) if options.keep_classes else dataset
     splits = _split(dataset, options, source.spec, resuming=saved is not None)
     recipe = replace(recipe, pictures=len(splits.train) + len(splits.unlabelled))
     digest = hashlib.sha256(repr((fingerprints(splits.train), splits.dataset.classes)).encode()).hexdigest()
     if saved is None:
         spec, budget = team.broadcast(_plan(source, splits, options, hardware, team))
+        say_what_becomes_of_classes(source, spec, splits.train)
         torch.default_generator.manual_seed(recipe.seed)
         model, progress = starting_model(source, spec), Progress(pictures=digest, offered=len(offered), budget=budget)
     elif digest == saved.progress.pictures and saved.progress.offered in (None, len(offered)):
@@ -108,10 +116,7 @@ def prepare(
     log.info("%d pictures to train on and %d to score.", len(splits.train), len(splits.val))
     if window != spec.size:
         log.info("It trains on windows of %d×%d, most of them around an object.", *window)
-    if spec.tiling is None and (lost := describe_lost_labels(splits.train, spec)):
-        log.info("%s", lost)
-    warn_of_findings(splits.dataset, (spec.tiling.sides[0],) * 2 if spec.tiling and spec.tiling.sides else spec.size)
-    warn_of_unchanged_drafts(splits.train, splits.val)
+    _say_what_is_wrong_with_labels(splits, spec)
 
     loss = model.head.loss_settings(options.settings, also_known=options.network_settings)
     teacher = Teacher(teacher_source, spec, splits.unlabelled, hardware) if teacher_source else None
@@ -119,6 +124,14 @@ def prepare(
     if saved is not None:
         learner.restore(saved.learner)
     return Setup(options, recipe, splits, window, learner, teacher, progress, lambda: time.monotonic() - zero, team)
+
+
+def _say_what_is_wrong_with_labels(splits: Splits, spec: ModelSpec) -> None:
+    if spec.tiling is None and (lost := describe_lost_labels(splits.train, spec)):
+        log.info("%s", lost)
+    dataset = only_learned(splits.dataset, spec) if spec.branches else splits.dataset
+    warn_of_findings(dataset, (spec.tiling.sides[0],) * 2 if spec.tiling and spec.tiling.sides else spec.size)
+    warn_of_unchanged_drafts(splits.train, splits.val)
 
 
 def _split(dataset: Dataset, options: Options, start: ModelSpec, resuming: bool) -> Splits:
@@ -138,15 +151,17 @@ def _plan(
 ) -> tuple[ModelSpec, float | None]:
     """The spec of a new run's model, and its time budget."""
     classes = named(splits.dataset.classes, source.spec.classes) if options.names else splits.dataset.classes
-    spec = starting_spec(source, classes, splits.train)
+    kept = classes_to_keep(source, classes, splits.train, asked=bool(options.keep_classes))
+    spec = starting_spec(source, classes, splits.train, kept)
     seconds = float(options.time) if options.time else None if options.epochs else plan.default_seconds(splits.train)
-    spec = plan.with_chosen_input(spec, options, splits.train)
+    if not kept:  # kept classes need the scale, the NMS and the threshold that they have
+        spec = replace(plan.with_chosen_input(spec, options, splits.train), conf=None)
     if spec.cached_layer is not None and seconds:
-        own, shrink = team.share(splits.train) or splits.train, options.is_built_in and options.size is None
+        own, shrink = team.share(splits.train) or splits.train, options.is_built_in and not (options.size or kept)
         grow, scored = options.time is None, (len(splits.val) + len(splits.test)) // team.size
         spec, seconds = plan.fit_to_time(spec, own, hardware, seconds, shrink=shrink, grow=grow, scored=scored)
     trained_on = tuple(sorted({*(spec.trained_on or ()), *fingerprints(splits.train)}))
-    return replace(spec, trained_on=trained_on, category_ids=splits.dataset.category_ids, conf=None), seconds
+    return replace(spec, trained_on=trained_on, category_ids=splits.dataset.category_ids), seconds
 
 
 def _resumed(progress: Progress, options: Options, recipe: Recipe, new_time: bool, now: float) -> Progress:

@@ -1,6 +1,7 @@
 """The training targets of a data set, decoded back into boxes: to count the labels that get none, and to draw them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,7 @@ def targets_of(samples: list[Sample], spec: ModelSpec) -> Iterator[SampleTargets
 
 def describe_lost_labels(samples: list[Sample], spec: ModelSpec) -> str:
     """Empty if every label gets a target."""
+    samples = [replace(s, objects=s.objects[~np.isin(s.objects.class_ids, spec.kept_classes)]) for s in samples]
     lost = sum(len(targets.lost) for targets in targets_of(samples, spec))
     total = sum(int((~sample.objects.ignored).sum()) for sample in samples)
     shared = "cell and anchor" if spec.anchors else "cell"

@@ -45,6 +45,7 @@ def train(
     train_split: str | None = None,
     val_split: str | None = None,
     include_unlabelled: bool | None = None,
+    keep_classes: bool | None = None,
     teacher: PathLike | None = None,
     unlabelled: PathLike | None = None,
     weights: PathLike | None = None,
@@ -71,6 +72,7 @@ def train(
         model or "", weights, cfg, names, size, resize, nms, iou, settings or {}, time=time, epochs=epochs, seed=seed,
         batch=batch, lr=lr, optimizer=optimizer, augment=augment, mirror=mirror, train_split=train_split,
         val_split=val_split, include_unlabelled=include_unlabelled, teacher=teacher, unlabelled=unlabelled,
+        keep_classes=keep_classes or None,
     ).normalised()  # fmt: skip
     hardware, team = choose_hardware(device, precision), join_team()
     with (

@@ -92,7 +92,9 @@ class Validator:
     def keep(self, model: Model, scored: Scored) -> None:
         self.best = scored
         if self._folder is not None:
-            spec = replace(model.spec, conf=best_threshold([Outcome.of(*result) for result in scored.results]))
+            spec = model.spec
+            if not spec.branches:  # another threshold would change what the kept classes find
+                spec = replace(spec, conf=best_threshold([Outcome.of(*result) for result in scored.results]))
             self._folder.write_model(replace(model.checkpoint(), spec=spec), scored.scores)
 
 

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from lookonce import branches
+from lookonce.checkpoint import Checkpoint
 from lookonce.layer_specs import Dense, Detection, Output, Region, Yolo
 from lookonce.models.heads.anchor import AnchorHead
+from lookonce.models.heads.branched import BranchedHead
 from lookonce.models.heads.dense import DenseHead
 from lookonce.models.heads.grid import GridHead
 from lookonce.models.heads.head import Head, Labels
@@ -21,4 +24,6 @@ _HEADS: dict[type[Output], type[Head[Any, Any]]] = {
 
 
 def head_for(spec: ModelSpec) -> Head[Any, Any]:
+    if spec.branches:
+        return BranchedHead(spec, [head_for(part.spec) for part, _ in branches.split(Checkpoint(spec, {}))])
     return _HEADS[type(spec.scales[0].layer)](spec)

@@ -31,6 +31,7 @@ from lookonce.spec import Scale
 _CELLS_A_LABEL = 10
 _SCORE_POWER, _IOU_POWER = 0.5, 4
 _MAX_LOG_DISTANCE = 7.0
+_BRANCH_CLASS_PRIOR = -6.0  # a logit; see `_background_class_loss`
 _LATTICE = 5  # cells along each side of a label that are tried when its targets are only counted or drawn
 
 
@@ -103,6 +104,19 @@ def _best_cells(truth: Tensor, stride: float, centres: Tensor, boxes: Tensor, sc
     return [index, alignment, overlap.gather(1, index) * (alignment > 0)]
 
 
+def _background_class_loss(classes: Tensor, centres: Tensor, labels: Labels) -> Tensor:
+    """The mean cross-entropy of the class logits [B, N, C] with 0, over the cells that are in no label.
+
+    A branch that sees one kind of object would give its class to every object that it meets later. So its classes start
+    unlikely and stay so on the background, which makes them depend on how the labelled objects look.
+    """
+    outside = torch.ones_like(classes[..., 0], dtype=torch.bool)
+    for part in labels.boxes.split(64, 1):  # this bounds memory when an image has a thousand labels
+        inside = (centres > part[:, :, None, :2]) & (centres < part[:, :, None, 2:])
+        outside &= ~inside.all(-1).any(1)
+    return (functional.softplus(classes).sum(-1) * outside).sum() / at_least_one(outside.sum())
+
+
 class DenseHead(Head[Tensor, DenseLoss]):
     settings_type = DenseLoss
     initial_gain = 0.1
@@ -139,7 +153,11 @@ class DenseHead(Head[Tensor, DenseLoss]):
             "class": settings.classification * targets.quality @ class_loss,
         }
         count = divisor(targets.quality.sum())
-        return {name: term / count for name, term in terms.items()}
+        terms = {name: term / count for name, term in terms.items()}
+        if self.is_branch:
+            background = _background_class_loss(classes, (cells + 0.5) * self.stride, labels)
+            terms["background_class"] = settings.classification * background
+        return terms
 
     def taught(self, labels: Labels) -> DecodedTargets:
         """Each label's best cell before training, when every cell predicts a box of the same size around itself."""
@@ -156,7 +174,8 @@ class DenseHead(Head[Tensor, DenseLoss]):
     def initial_bias(self, scale: Scale) -> Tensor:
         """Boxes about six cells wide, no corrections, an objectness of 1%, and equally likely classes."""
         classes = len(self.spec.classes)
-        return torch.tensor([1.2] * 4 + [0.0] * 4 + [-4.6] + [-math.log(classes)] * classes)
+        prior = _BRANCH_CLASS_PRIOR if self.is_branch else -math.log(classes)
+        return torch.tensor([1.2] * 4 + [0.0] * 4 + [-4.6] + [prior] * classes)
 
     def channel_roles(self, scale: Scale) -> list[tuple[Hashable, int | None]]:
         return [*((value, None) for value in range(9)), *(("class", index) for index in range(len(self.spec.classes)))]

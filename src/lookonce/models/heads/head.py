@@ -63,6 +63,12 @@ class Head(nn.Module, ABC, Generic[Raw, Settings]):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__()
         self.spec = spec
+        self.is_branch = False  # whether the model has other classes, which this head gets no examples of
+
+    @property
+    def scales(self) -> list[Scale]:
+        """Those whose maps `forward` takes."""
+        return self.spec.scales
 
     @abstractmethod
     def forward(self, maps: list[Tensor]) -> Raw:

@@ -58,12 +58,13 @@ class Teacher:
         spec, self._unlabelled = source.spec, unlabelled
         if not source.complete:
             raise LookonceError(f"the teacher {spec.name} has no trained weights; train it first, and give its run")
-        cached, probe = spec.cached_layer is not None and spec.tiling is None, student.scales[0].probe
+        cached, probe = spec.cached_layer is not None and spec.tiling is None, student.trained_scales[0].probe
         self.feature_loss = FeatureLoss(student, probe) if cached and probe is not None else None
         if self.feature_loss is None and not unlabelled:
             raise LookonceError(f"{spec.name} can teach {student.name} only through pictures given as --unlabelled")
         matches = names.match(student.classes, spec.classes)
-        unknown = [name for index, name in enumerate(student.classes) if index not in matches]
+        known = {*matches, *student.kept_classes}
+        unknown = [name for index, name in enumerate(student.classes) if index not in known]
         if unlabelled and unknown:
             raise LookonceError(f"the teacher does not know {unknown[0]}, so it cannot label; train it on this data")
         self._class_ids = np.full(len(spec.classes), -1)
