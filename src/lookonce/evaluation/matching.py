@@ -44,13 +44,15 @@ def match(objects: Objects, found: Detections, ious: Sequence[float]) -> tuple[I
 
 def greedy(overlap: Floats, ious: Sequence[float]) -> Ints:
     """Each detection, best first, takes the free label that it overlaps most. Returns [ious, detections]."""
-    least = np.array(ious, np.float32)
-    partners, free = np.full((len(ious), len(overlap)), -1), np.ones((len(ious), overlap.shape[1]), bool)
-    for row in np.flatnonzero((overlap >= least.min()).any(1)):
-        options = overlap[row] * free
-        takes = options.max(1) >= least
-        partners[takes, row] = taken = options.argmax(1)[takes]
-        free[takes, taken] = False
+    partners = np.full((len(ious), len(overlap)), -1)
+    for partner, least in zip(partners, ious, strict=True):
+        rows, columns = np.nonzero(overlap >= least)
+        order = np.lexsort((-overlap[rows, columns], rows))
+        taken, latest = set(), -1
+        for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+            if row != latest and column not in taken:
+                partner[row], latest = column, row
+                taken.add(column)
     return partners
 
 
