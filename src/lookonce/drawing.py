@@ -89,7 +89,7 @@ def paint_counts(canvas: Pixels, regions: Mapping[str, Floats], texts: Iterable[
     for name, points in regions.items():
         corners = points.round().astype(np.int32)
         for colour, thickness in (_BLACK, width + 2), (_WHITE, width):
-            cv2.polylines(canvas, [corners], len(corners) > 2, colour, thickness)
+            cv2.polylines(canvas, [corners], len(corners) > 2, colour, thickness, cv2.LINE_AA)
         _paste(canvas, _label(name, text_size, _WHITE), *corners[0].tolist())
     top = 0
     for text in texts:

@@ -137,7 +137,7 @@ def _reduction(size: Size, wanted: Size, average_above: float) -> int:
 def _scaled(pixels: Pixels, size: Size, wanted: Size, average_above: float) -> Pixels:
     """A picture of `size` at the size `wanted`. Its `pixels` may be reduced already, with their sides rounded up."""
     if pixels.strides[2] < 0:  # a view of BGR, which NumPy is slow to copy
-        bgr = _scaled(pixels[..., ::-1], size, wanted, average_above)
+        bgr = pixels[..., ::-1] if size == wanted else _scaled(pixels[..., ::-1], size, wanted, average_above)
         return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
     if size == wanted:
         return np.array(pixels, order="C")
