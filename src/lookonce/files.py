@@ -3,7 +3,9 @@
 import hashlib
 import os
 import secrets
+import shlex
 import shutil
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,6 +47,12 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
 def spreadsheet_text(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def quoted(path: Path) -> str:
+    """The path as a word of a shell command."""
+    text = f"./{path}" if str(path).startswith("-") else str(path)
+    return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
 
 
 def sha256(path: Path) -> str:

@@ -44,6 +44,10 @@ class Objects:
         areas = None if self.areas is None else self.areas[rows]
         return Objects(self.boxes[rows], self.class_ids[rows], self.ignored[rows], areas)
 
+    def joined(self, others: "Objects") -> "Objects":
+        columns = zip(*((each.boxes, each.class_ids, each.ignored) for each in (self, others)), strict=True)
+        return Objects(*map(np.concatenate, columns))
+
     def moved(self, boxes: Floats) -> "Objects":
         """The same objects in other pixels, where their stated areas no longer hold."""
         return Objects(boxes, self.class_ids, self.ignored)

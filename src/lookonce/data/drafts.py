@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from lookonce.data.dataset import Sample
-from lookonce.files import sha256
+from lookonce.files import replacing, sha256
 
 log = logging.getLogger(__name__)
 
@@ -14,6 +14,14 @@ _RECORD = ".lookonce-predicted"  # a line for each file that was written in its 
 def record_draft(file: Path) -> None:
     with (file.parent / _RECORD).open("ab") as record:
         record.write(_line(file) + b"\n")
+
+
+def forget_draft(file: Path) -> None:
+    """Someone has checked the file, so it is no draft even if they changed nothing."""
+    if unchanged_drafts([file]):
+        record = file.parent / _RECORD
+        with replacing(record) as draft:
+            draft.write_bytes(record.read_bytes().replace(_line(file) + b"\n", b""))
 
 
 def unchanged_drafts(files: list[Path]) -> list[Path]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
+from lookonce.data.readers.confirmed import separate_label
 from lookonce.data.readers.recognition import holds_annotations, recognise
 from lookonce.errors import LookonceError
 from lookonce.files import sha256
@@ -21,6 +22,8 @@ class LabelledPictures:
 
     def __contains__(self, picture: Path) -> bool:
         picture = picture.absolute()
+        if any(separate_label(folder, picture).is_file() for folder in picture.parents):
+            return True
         for level, folder in enumerate(picture.parents[: 1 + _FOLDERS_ABOVE]):
             if folder not in self._folders:
                 self._folders.add(folder)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lookonce.data.archive import is_zip, shown, unpacked
 from lookonce.data.dataset import Dataset, Problem
-from lookonce.data.readers.assembly import assemble
+from lookonce.data.readers.confirmed import assemble_with_confirmed
 from lookonce.data.readers.recognition import recognise
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import PathLike
@@ -21,10 +21,7 @@ def load_dataset(data: PathLike | Dataset, *, include_unlabelled: bool = False) 
     if isinstance(data, Dataset):
         return data
     dataset = read_dataset(Path(data), include_unlabelled=include_unlabelled)
-    if fatal := [problem for problem in dataset.problems if problem.fatal]:
-        lines = [f"{problem.place}: {problem.message}" for problem in fatal[:10]]
-        more = [f"and {len(fatal) - 10} more; `lookonce check --json` lists them all"] if len(fatal) > 10 else []
-        raise LookonceError("\n".join(lines + more))
+    raise_if_fatal(dataset.problems)
     for line in summarise(dataset.problems):
         log.warning("%s", line)
     if not dataset.splits:
@@ -32,11 +29,19 @@ def load_dataset(data: PathLike | Dataset, *, include_unlabelled: bool = False) 
     return dataset
 
 
+def raise_if_fatal(problems: list[Problem]) -> None:
+    if fatal := [problem for problem in problems if problem.fatal]:
+        lines = [f"{problem.place}: {problem.message}" for problem in fatal[:10]]
+        more = [f"and {len(fatal) - 10} more; `lookonce check --json` lists them all"] if len(fatal) > 10 else []
+        raise LookonceError("\n".join(lines + more))
+
+
 def read_dataset(path: Path, *, include_unlabelled: bool = False) -> Dataset:
     """Like `load_dataset`, but every problem is only listed."""
     place = unpacked(path) if is_zip(path) else path
     try:
-        return assemble(recognise(place), path, include_unlabelled)
+        top = place if place.is_dir() else place.parent
+        return assemble_with_confirmed(recognise(place), top, path, include_unlabelled)
     except OSError as error:  # a folder that may not be listed, or a path in an index that is too long to be one
         raise FileError(path, f"{shown(str(error.filename))[:200]} cannot be read: {error.strerror}") from None
     except FileError as error:

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from lookonce import boxes
 from lookonce.data.drafts import record_draft
 from lookonce.detections import Detections
 from lookonce.drawing import jpeg_bytes
@@ -20,7 +19,6 @@ from lookonce.spec import Nms
 
 log = logging.getLogger(__name__)
 
-_SAME_OBJECT = Nms(iou=0.7)
 _DATA_YAML = """\
 # Labels drafted by lookonce. Other trainers score on `val`, so give it pictures of its own before you use one.
 train: .
@@ -30,9 +28,9 @@ names: {names}
 """
 
 
-def one_box_per_object(found: Detections) -> Detections:
+def one_box_per_object(found: Detections, iou: float = 0.7) -> Detections:
     """A model may report one object under two classes. This keeps the one that scores higher."""
-    return found[suppress(found.boxes, found.scores, np.zeros_like(found.class_ids), _SAME_OBJECT)]
+    return found[suppress(found.boxes, found.scores, np.zeros_like(found.class_ids), Nms(iou=iou))]
 
 
 class DraftLabels:
@@ -46,6 +44,8 @@ class DraftLabels:
         self._labelled, self._left_out = LabelledPictures(), 0
 
     def write(self, found: Detections, name: str) -> None:
+        from lookonce.data.readers.yolo import write_boxes
+
         assert found.image is not None
         original = Path(found.source) if found.source is not None and found.frame is None else None
         if original and original in self._labelled:
@@ -53,7 +53,6 @@ class DraftLabels:
             return
         self._root = self._root or _new_data_set(self._folder, found.classes)
         label, kept = unused(self._root / f"{name}.txt"), one_box_per_object(found)
-        shares = np.hstack([boxes.centres(kept.boxes), boxes.sizes(kept.boxes)]) / ((found.width, found.height) * 2)
         # Neither file appears unless both were written: a picture without its label would count as background.
         with replacing(label.with_suffix(original.suffix if original else ".jpg")) as picture:
             if original:
@@ -61,7 +60,7 @@ class DraftLabels:
             else:
                 picture.write_bytes(jpeg_bytes(Image.fromarray(read_image(found.image)), 95))
             with replacing(label) as draft:
-                np.savetxt(draft, np.column_stack([kept.class_ids, shares]), "%d %.6f %.6f %.6f %.6f")
+                write_boxes(draft, kept.boxes, kept.class_ids, (found.width, found.height))
         record_draft(label)
 
     def close(self) -> None:

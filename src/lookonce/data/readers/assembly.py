@@ -12,6 +12,7 @@ import numpy as np
 from lookonce.boxes import Size
 from lookonce.data.dataset import Dataset, Objects, Problem, Sample
 from lookonce.errors import FileError, LookonceError
+from lookonce.files import quoted
 from lookonce.images import read_header, turn_boxes
 from lookonce.names import MAX_CLASSES, tidy
 
@@ -54,6 +55,16 @@ class Listing:
         default_factory=set
     )  # pairs whose label file exists, but does not mention the picture
     unrecognised: Sequence[Path] = ()  # files that may hold the labels, if no others do
+    yaml: Path | None = None  # the data.yaml that gives the class names
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """Each once, though it may be in several splits."""
+        return list(dict.fromkeys(pair for split in self.splits.values() for pair in split))
+
+    def missing(self) -> set[Pair]:
+        """The pairs whose picture has no label."""
+        return {pair for pair in self.pairs if not pair.label.is_file()} | self.unlabelled
 
 
 def stated_size(width: float | None, height: float | None) -> Size | None:
@@ -63,16 +74,17 @@ def stated_size(width: float | None, height: float | None) -> Size | None:
 
 def assemble(listing: Listing, path: Path, include_unlabelled: bool) -> Dataset:
     problems = list(listing.problems)
-    pairs = dict.fromkeys(pair for split in listing.splits.values() for pair in split)
-    missing = {pair for pair in pairs if not pair.label.is_file()} | listing.unlabelled
+    pairs, missing = listing.pairs, listing.missing()
     if not pairs:
         first = f"; {problems[0].place}: {problems[0].message}" if problems else ""
         raise FileError(path, f"holds no labelled pictures{first}")
     if len(missing) == len(pairs):
-        image, label, _ = next(iter(pairs))
+        image, label, _ = pairs[0]
         message = f"no picture has a label file; for {image}, lookonce looked for {label} and beside it"
         if listing.unrecognised:
             message += f". If the labels are in {listing.unrecognised[0]}, give that file to see why it is not read"
+        if path.is_dir():
+            message += f". To label the pictures, run: lookonce label {quoted(path)}"
         raise LookonceError(message)
 
     samples: dict[Pair, Sample | None] = {}

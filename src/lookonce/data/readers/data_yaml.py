@@ -60,6 +60,7 @@ def read(path: Path) -> Listing:
         splits, _names(settings, path), path.parent, "YOLO text with data.yaml", "kpt_shape" in settings
     )
     listing.problems += problems
+    listing.yaml = path
     return listing
 
 

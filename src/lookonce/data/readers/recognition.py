@@ -150,6 +150,7 @@ def _from_contents(folder: Path) -> Listing:
         above = [file for name in _DATA_YAMLS if (file := yolo.enclosing_set(folder) / name).is_file()]
         above = [file for file in above if not _is_spare(file)]
         listing = yolo.read_folder(folder, files, data_yaml.names_in(above[0]) if above else None)
+        listing.yaml = above[0] if above else None
         listing.unrecognised = _with_suffix(others, (*tables.SUFFIXES, ".json", ".xml"))
     return _noting(listing, [file for file in (*yolo_indexes, *indexes, *csvs) if file not in used], listing.format)
 

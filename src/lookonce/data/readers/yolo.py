@@ -6,7 +6,10 @@ import re
 from functools import cache
 from pathlib import Path
 
-from lookonce.boxes import Size
+import numpy as np
+
+from lookonce import boxes
+from lookonce.boxes import Floats, Ints, Size
 from lookonce.data.dataset import Problem, split_name
 from lookonce.data.readers.assembly import Listing, Pair, Parsed, Row
 from lookonce.data.readers.shapes import enclosing_box
@@ -42,17 +45,18 @@ def from_images(
 ) -> Listing:
     """Pair each picture with the label of the same name, in the matching `labels` folder or beside it."""
     texts = cache(_texts_in)
-    folders = cache(_label_folders)
+    folders = cache(label_folders)
 
     def pair(image: Path) -> Pair:
-        stem, places = image.stem, folders(image.parent)
-        found = next(filter(None, (texts(folder).get(stem) for folder in places)), None)
-        return Pair(image, found or places[0] / f"{stem}.txt")
+        places = folders(image.parent)
+        # Where pictures share a stem, each can have a label of its whole name, as `a.png.txt`.
+        found = (texts(folder).get(stem) for stem in (image.name, image.stem) for folder in places)
+        return Pair(image, next(filter(None, found), None) or places[0] / f"{image.stem}.txt")
 
     paired = {name: list(map(pair, images)) for name, images in splits.items()}
     listing = from_pairs(paired, names, root, format, keypoints)
     for folder in filter(Path.is_dir, dict.fromkeys(image.parent for images in splits.values() for image in images)):
-        stems = {file.stem for file in folder.iterdir() if is_image(file)}
+        stems = {stem for file in folder.iterdir() if is_image(file) for stem in (file.name, file.stem)}
         strays = (label for stem, label in sorted(texts(folders(folder)[0]).items()) if stem not in stems)
         listing.problems += [Problem(label, None, "has no picture in a known format; left out") for label in strays]
     return listing
@@ -74,7 +78,7 @@ def from_pairs(
     return Listing(format, splits, parse, classes)
 
 
-def _label_folders(folder: Path) -> list[Path]:
+def label_folders(folder: Path) -> list[Path]:
     """Where the labels of the pictures in `folder` may be, most usual first."""
     for start in (folder, folder.absolute()):
         for above in (start, *start.parents):
@@ -89,18 +93,22 @@ def _texts_in(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in files if file.suffix.lower() == ".txt" and file.name not in _NAME_FILES}
 
 
-def find_names(root: Path, label_folders: set[Path]) -> list[str]:
+def name_files(root: Path, label_folders: set[Path]) -> list[Path]:
+    """The files that may list the classes: at the top of the data set, and from there down to its labels."""
     top = enclosing_set(root)
     places = (place for folder in sorted(label_folders) for place in (folder.resolve(), *folder.resolve().parents))
     near = dict.fromkeys([top, root.resolve(), *(place for place in places if place.is_relative_to(top))])
-    files = [
+    return [
         file
         for folder in near
         if folder.is_dir()
         for file in sorted(folder.iterdir())
         if file.name in _NAME_FILES or (file.suffix == ".names" and file.name[0] != ".")
     ]
-    lists = {file: list(read_names(file)) for file in files}
+
+
+def find_names(root: Path, label_folders: set[Path]) -> list[str]:
+    lists = {file: list(read_names(file)) for file in name_files(root, label_folders)}
     longest = max(lists, key=lambda file: len(lists[file]), default=None)
     if longest is None:
         return []
@@ -109,6 +117,17 @@ def find_names(root: Path, label_folders: set[Path]) -> list[str]:
         if names != lists[longest][: len(names)]:
             raise FileError(file, f"names the classes differently from {longest}; keep one, or write a data.yaml")
     return lists[longest]
+
+
+def write_boxes(path: Path, corners: Floats, class_ids: Ints, size: Size) -> None:
+    """`corners` are boxes in the pixels of a picture of `size`."""
+    shares = np.hstack([boxes.centres(corners), boxes.sizes(corners)]) / (size * 2)
+    np.savetxt(path, np.column_stack([class_ids, shares]), "%d %.6f %.6f %.6f %.6f")
+
+
+def holds_only_boxes(path: Path) -> bool:
+    """Whether a label file has no polygons or keypoints."""
+    return all(len(_fields(path, number, line)) <= 6 for number, line in read_lines(path))
 
 
 def _fields(path: Path, number: int, line: str) -> list[str]:
