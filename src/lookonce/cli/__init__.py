@@ -10,7 +10,15 @@ from typing import Annotated
 
 import typer
 
-from lookonce.cli import data_commands, model_commands, output, predict_command, serve_command, val_command
+from lookonce.cli import (
+    data_commands,
+    label_command,
+    model_commands,
+    output,
+    predict_command,
+    serve_command,
+    val_command,
+)
 from lookonce.errors import LookonceError
 from lookonce.interrupts import sigterm_as_interrupt
 from lookonce.version import __version__
@@ -18,6 +26,7 @@ from lookonce.version import __version__
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     model_commands.demo,
+    label_command.label,
     data_commands.check,
     data_commands.anchors,
     data_commands.show,

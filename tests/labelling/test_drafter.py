@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from lookonce import boxes, load_dataset
+from lookonce.data.dataset import Objects, Sample
+from lookonce.labelling.drafter import Drafter
+from lookonce.models.hardware import choose_hardware
+
+
+def test_a_given_model_drafts_at_once_and_keeps_its_classes_through_additions_and_renames(trained, shapes):
+    drafter, sample = Drafter(str(trained.model), choose_hardware("cpu")), load_dataset(shapes).splits["val"][0]
+    before, names = drafter.draft(sample.image)
+    assert names and names == before.names
+    drafter.add([], ("new", names[0].upper()))
+    drafter.add([replace(sample, objects=Objects.of(before.boxes[:1], [1]))], ("new", "renamed"))
+    after, classes = drafter.draft(sample.image)
+    assert classes[0] == 1 and np.allclose(after.boxes[0], before.boxes[0], atol=0.1)
+
+
+def test_tiny_objects_are_learned_at_their_own_scale(backbone, tmp_path):
+    def scene(seed):
+        corners = np.random.default_rng(seed).permutation(np.mgrid[10:1480:50, 10:780:50].reshape(2, -1).T)[:60]
+        found, image = np.hstack([corners, corners + 20]), Image.new("RGB", (1500, 800), "darkgreen")
+        for box in found.tolist():
+            ImageDraw.Draw(image).ellipse(box, "white")
+        image.save(path := tmp_path / f"{seed}.jpg")
+        return Sample(path, image.size, Objects.of(found, [0] * len(found)))
+
+    drafter, unseen = Drafter(None, choose_hardware("cpu")), scene(1)
+    drafter.add([scene(0)], ("ball",))
+    assert not drafter.can_draft
+    drafter.take_waiting(1)
+    for _ in range(2):
+        drafter.learn_newest()
+    found, classes = drafter.draft(unseen.image)
+    assert set(classes) == {0}
+    assert (boxes.iou(unseen.objects.boxes, found.boxes[:60]).max(1) > 0.6).mean() > 0.5
