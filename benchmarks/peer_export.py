@@ -1,4 +1,4 @@
-"""Other programs running our ONNX export: `peer_export.py JOB_JSON RESULT_JSON`. Runs in the peers' environment.
+"""Other programs running our export: `peer_export.py JOB_JSON RESULT_JSON`. Runs in the peers' environment.
 
 The job has `export`, `pictures` and `conf`. With `tile`, SAHI drives Ultralytics; without it, Ultralytics runs alone,
 with NMS at `iou` and any other options. Each picture's result has rows of x1, y1, x2, y2, score and class.
@@ -13,6 +13,12 @@ from pathlib import Path
 def ultralytics(export, conf, iou, **options):
     from ultralytics import YOLO
 
+    if Path(export).is_dir():  # Ultralytics leaves the precision to OpenVINO, which takes bfloat16 where it can
+        import openvino
+
+        core = openvino.Core()
+        core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        openvino.Core = lambda: core
     model = YOLO(export)
     return lambda picture: model(picture, conf=conf, iou=iou, verbose=False, **options)[0].boxes.data.tolist()
 

@@ -1,6 +1,6 @@
-"""Whether an ONNX export gives the same boxes in Ultralytics as here.
+"""Whether an ONNX or OpenVINO export gives the same boxes in Ultralytics as here.
 
-python benchmarks/ultralytics_parity.py PEERS/bin/python PICTURES... [--model nano-voc] [--resize pad]
+python benchmarks/ultralytics_parity.py PEERS/bin/python PICTURES... [--model nano-voc] [--resize pad] [--format onnx]
 
 With `--theirs A.onnx B.onnx`, it compares files that Ultralytics exported, as `lookonce.load` runs them by default.
 """
@@ -49,7 +49,9 @@ def main(args, folder):
     if args.theirs:
         compare_their_exports(args)
         return
-    (export,) = lookonce.export(args.model, "onnx", folder, resize=args.resize)
+    # Ultralytics opens an OpenVINO model by its folder, which must have such a name.
+    file, *_ = lookonce.export(args.model, args.format, Path(folder, "parity_openvino_model"), resize=args.resize)
+    export = file.parent if args.format == "openvino" else file
     theirs = run_peer(args.peer_python, export=export, pictures=args.pictures, conf=CONF, iou=ULTRALYTICS_IOU)["rows"]
     print("| Our NMS | Ours with a match | Theirs with a match | Median IoU |\n|---|---|---|---|")
     for name, options in (
@@ -68,5 +70,6 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="nano-voc")
     parser.add_argument("--resize", default="pad")
     parser.add_argument("--theirs", nargs="+", type=Path)
+    parser.add_argument("--format", default="onnx", choices=["onnx", "openvino"])
     with tempfile.TemporaryDirectory() as scratch:
         main(parser.parse_args(), scratch)

@@ -5,6 +5,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from lookonce.light_install import explaining_missing_packages
 from lookonce.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -52,7 +53,8 @@ __all__ = ["__version__", *_MODULES]
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
-        return getattr(import_module(f"lookonce.{_MODULES[name]}"), name)
+        with explaining_missing_packages():
+            return getattr(import_module(f"lookonce.{_MODULES[name]}"), name)
     if name.isidentifier() and not name.startswith("_") and find_spec(f"lookonce.{name}"):
         return import_module(f"lookonce.{name}")
     raise AttributeError(f"module 'lookonce' has no attribute {name!r}")

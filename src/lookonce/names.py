@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from pathlib import Path
@@ -65,6 +65,12 @@ def match(wanted: Sequence[str], known: Sequence[str]) -> dict[int, int]:
     if (is_numbered(wanted) or is_numbered(known)) and not all(name.isdigit() for name in (*wanted, *known)):
         return {index: index for index in range(min(len(wanted), len(known)))}
     return dict(sorted(pairs.items()))
+
+
+def split_items(values: list[str] | None, known: Collection[str] = ()) -> list[str]:
+    """The items of an option that is repeated or has commas. A `known` name may hold a comma itself."""
+    items = [item for value in values or () for item in ([value] if value in known else value.split(","))]
+    return [item if item in known else item.strip() for item in items if item.strip()]
 
 
 def find_class_ids(wanted: Classes, known: Sequence[str]) -> list[int]:

@@ -1,10 +1,15 @@
 from pathlib import Path
 
+import onnxruntime
 import pytest
+import yaml
 
 import lookonce
+from lookonce.data.readers import data_yaml
+from lookonce.demo import draw_shapes
 from lookonce.errors import LookonceError
 from tests.doubles import disk_full_at
+from tests.samples import write
 
 
 def test_an_exported_model_finds_the_same(trained, shapes):
@@ -28,3 +33,33 @@ def test_a_full_disk_is_one_message_and_leaves_no_export(cli, small_cfg, format)
     assert result.code == 2
     assert result.err.splitlines()[-1].startswith(f"error: {Path('out/small')}.")
     assert list(Path("out").glob("small*")) == []
+
+
+def test_openvino_gets_the_metadata_yaml_that_ultralytics_reads(small_cfg):
+    grey = write("grey.cfg", small_cfg.read_text().replace("channels=3", "channels=1"))
+    names = write("names.txt", "yes\n007\n犬: big\n")
+    xml, _ = lookonce.export(grey, "openvino", "grey_openvino_model", names=names, size="128x96")
+    assert yaml.safe_load(xml.with_name("metadata.yaml").read_bytes()) == {
+        "names": {0: "yes", 1: "007", 2: "犬: big"},
+        "imgsz": [96, 128],
+        "channels": 1,
+        "stride": 16,
+        "task": "detect",
+        "batch": 1,
+    }
+    with pytest.raises(LookonceError, match="describes another model"):
+        lookonce.export(small_cfg, "openvino", "grey_openvino_model")
+    (onnx,) = lookonce.export(grey)
+    assert onnxruntime.InferenceSession(onnx).get_modelmeta().custom_metadata_map["channels"] == "1"
+
+
+def test_a_metadata_yaml_is_not_overwritten_or_taken_for_a_data_set(small_cfg, caplog):
+    data = draw_shapes(Path("data"), {"train": 2, "val": 1})
+    before = lookonce.load_dataset(data).classes
+    lookonce.export(small_cfg, "openvino", data)
+    first = (data / "metadata.yaml").read_bytes()
+    assert not data_yaml.describes_data(data / "metadata.yaml")
+    assert lookonce.load_dataset(data).classes == before
+    lookonce.export(small_cfg, out=data / "large.xml", size=128)
+    assert (data / "metadata.yaml").read_bytes() == first
+    assert "does not describe large.xml" in caplog.text

@@ -21,6 +21,7 @@ from lookonce.cli import (
 )
 from lookonce.errors import LookonceError
 from lookonce.interrupts import sigterm_as_interrupt
+from lookonce.light_install import explaining_missing_packages
 from lookonce.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -76,7 +77,8 @@ def main(arguments: list[str] | None = None) -> None:
     warnings.filterwarnings("ignore", ".*could be decompression bomb")
     with output.logging_to_stderr(), sigterm_as_interrupt():
         try:
-            app(_own_arguments() if arguments is None else arguments, prog_name="lookonce")
+            with explaining_missing_packages():
+                app(_own_arguments() if arguments is None else arguments, prog_name="lookonce")
         except LookonceError as error:
             output.complain(str(error))
             sys.exit(2)

@@ -1,7 +1,6 @@
 """The command that finds objects."""
 
 import logging
-from collections.abc import Collection
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
@@ -61,13 +60,14 @@ def predict(
     from lookonce.inference.sources import find_sources, is_picture_file
     from lookonce.inference.tracking.counting import ObjectCounter
     from lookonce.inference.tracking.regions import line_points, polygon_points
+    from lookonce.names import split_items
     from lookonce.team import join_team
 
     team, places = join_team(), find_sources(sources)
     lines = [line_points(text) for text in line or ()]
     polygons = [polygon_points(text) for text in polygon or ()]
     pictures = sum(map(is_picture_file, places))
-    formats = _split(save) or ([] if json and out is None else None)
+    formats = split_items(save) or ([] if json and out is None else None)
     destination = Destination(out if team.is_main else None, formats)
     destination.check_sources(len(places) - pictures, pictures)
     saving.check_colour_by(colour_by)
@@ -81,7 +81,7 @@ def predict(
 
     keep = bool(saving.NEED_IMAGES.intersection(destination.formats))
     shared: dict[str, Any] = {"on_error": report, "keep_images": keep, "stride": stride, "team": team}
-    shared["classes"] = _split(classes, detector.classes) or None
+    shared["classes"] = split_items(classes, detector.classes) or None
     if track or lines or (polygons and not pictures):
         results = detector.track(places, conf, lines=lines, polygons=polygons, **shared)
     else:
@@ -108,9 +108,3 @@ def _load(model: str | None, **load_options: Any) -> "Detector":
         if run := newest_run():
             log.info("For the one that you trained, add --model %s", run.parent)
     return load(model or READY_MODEL, **load_options)
-
-
-def _split(values: list[str] | None, known: Collection[str] = ()) -> list[str]:
-    """The items of an option that is repeated or has commas. A `known` name may hold a comma itself."""
-    items = [item for value in values or () for item in ([value] if value in known else value.split(","))]
-    return [item if item in known else item.strip() for item in items if item.strip()]

@@ -9,8 +9,11 @@ from lookonce.data.dataset import Dataset
 from lookonce.errors import FileError, LookonceError
 from lookonce.exporting.darknet_files import write_darknet
 from lookonce.exporting.graph_files import write_graph
+from lookonce.exporting.metadata_yaml import check_metadata_yaml, write_metadata_yaml
 from lookonce.files import PathLike, rename, replacing, results_folder
+from lookonce.inference.exported import Exported
 from lookonce.layer_specs import DarknetLayer
+from lookonce.light_install import IS_LIGHT, needs_full_install
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +39,11 @@ def export(
 ) -> list[Path]:
     """Write `model` into the folder `out`, or to the file `out` with its partners beside it. Returns the files.
 
-    The format is by default the one that the file's suffix names, or else ONNX.
+    The format is by default the one that the file's suffix names, or else ONNX. OpenVINO's files also get a
+    metadata.yaml beside them, which only Ultralytics reads and which is not returned.
     """
+    if IS_LIGHT:
+        raise needs_full_install("exporting needs PyTorch")
     named = next((name for name, each in EXPORT_SUFFIXES.items() if Path(out or "").suffix.lower() in each), None)
     format = (format or named or "onnx").lower()
     if format not in EXPORT_SUFFIXES:
@@ -65,6 +71,8 @@ def export(
     for file in files:
         if file.exists():
             raise FileError(file, "exists already; delete it or choose another --out")
+    if format == "openvino":
+        check_metadata_yaml(Exported(checkpoint.spec, files[0], batch))
     with replacing(files[0]) as draft:  # the file that users open comes last
         drafts = [draft.with_name(file.name) for file in files]
         if format == "darknet":
@@ -73,4 +81,6 @@ def export(
             write_graph(checkpoint, draft, batch, int8)
         for partner, file in zip(drafts[1:], files[1:], strict=True):
             rename(partner, file)
+    if format == "openvino":
+        write_metadata_yaml(Exported(checkpoint.spec, files[0], batch))
     return files

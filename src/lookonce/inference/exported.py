@@ -47,14 +47,21 @@ class Exported:
         return [self.path, self.path.with_suffix(EXPORT_SUFFIXES["openvino"][1])]
 
     @property
+    def ultralytics_metadata(self) -> dict[str, object]:
+        return {
+            "names": dict(enumerate(self.spec.classes)),
+            "imgsz": list(self.spec.size[::-1]),
+            "channels": self.spec.channels,
+            "stride": self.spec.stride,
+            "task": "detect",
+            "batch": self.batch,
+        }
+
+    @property
     def metadata(self) -> dict[str, str]:
         """The spec, and beside it the keys that other programs look for."""
         return spec_metadata(self.spec) | {
-            "names": repr(dict(enumerate(self.spec.classes))),
-            "imgsz": str(list(self.spec.size[::-1])),
-            "stride": str(self.spec.stride),
-            "task": "detect",
-            "batch": str(self.batch),
+            **{key: str(value) for key, value in self.ultralytics_metadata.items()},
             "int8": str(self.int8),
             "resize": self.spec.resize,
             "padding": str(self.spec.padding),

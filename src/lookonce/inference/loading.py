@@ -14,6 +14,7 @@ from lookonce.inference.engine import Engine
 from lookonce.inference.exported import Exported, find_export, is_onnx, read_export
 from lookonce.inference.foreign import check_output, read_foreign
 from lookonce.inference.onnx_file import read_metadata
+from lookonce.light_install import IS_LIGHT, needs_full_install
 from lookonce.machine import cuda_is_installed
 from lookonce.settings import check_precision
 from lookonce.spec import ForeignSpec
@@ -68,6 +69,8 @@ def open_engine(
         if engine == "openvino":
             raise FileError(source.path, "is int8 ONNX, which OpenVINO runs wrongly; export it with --format openvino")
         engine = engine or "onnxruntime"
+    if isinstance(source, Exported) and not source.is_onnx:
+        engine = engine or "openvino"
     engine = engine or next(filter(find_spec, _ENGINES))
     if engine not in _ENGINES:
         raise LookonceError(f"engine {engine} should be one of {', '.join(_ENGINES)}")
@@ -92,6 +95,8 @@ def open_engine(
 
 def _open(choice: ModelChoice) -> Checkpoint | Exported:
     if choice.is_built_in or (path := find_export(choice.model)) is None:
+        if IS_LIGHT:
+            raise needs_full_install(f"{choice.model} is not the path of one .onnx or .xml export")
         checkpoint = open_model(choice)
         if not checkpoint.complete:
             raise LookonceError(

@@ -16,7 +16,7 @@ from starlette.routing import Route
 from lookonce import webserver
 from lookonce.errors import LookonceError
 from lookonce.inference.detector import Detector
-from lookonce.names import find_class_ids
+from lookonce.names import find_class_ids, split_items
 from lookonce.serving.limits import Limits
 from lookonce.serving.openapi import openapi_document
 from lookonce.serving.uploads import Uploads
@@ -77,7 +77,7 @@ class _Api:
             if name == "conf":
                 conf = _parse_conf(value)
             elif name == "classes":
-                classes += [value] if value in self._spec.classes else filter(None, value.split(","))
+                classes += split_items([value], self._spec.classes)
             else:
                 raise LookonceError(f"there is no option {name!r}; the options are conf and classes")
         return conf, find_class_ids(classes, self._spec.classes) if classes else None

@@ -24,7 +24,9 @@ _NULLS = ("", "~", "null", "Null", "NULL", "None")
 def describes_data(path: Path) -> bool:
     """A file that cannot be read counts too if it looks like one, so that its fault is reported."""
     try:
-        return bool({"names", "train"} & _load(path).keys())
+        keys = _load(path).keys()
+        is_of_export = path.name == "metadata.yaml" and "imgsz" in keys  # an OpenVINO export has `names` too
+        return "train" in keys or ("names" in keys and not is_of_export)
     except FileError:
         return re.search(r"^(names|train)\s*:", head_of(path), re.MULTILINE) is not None
 
