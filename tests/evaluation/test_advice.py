@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from lookonce.data.copies import fingerprints
+from lookonce.spec import ForeignSpec
 from lookonce.tiling import Tiling
 from tests.reports import CLASSES, box, report_text, result
 from tests.samples import dense_spec, picture
@@ -58,6 +59,7 @@ def test_a_larger_scale_if_small_objects_are_missed_and_the_pictures_have_more_d
     assert kinds == ["scale"]
     assert "40 of the 120 objects are under 20 pixels across. It finds 0% of those, and 100% of the others" in text
     assert "--size 640x160" in text
+    assert steps(labels, found(LABELS), (), ForeignSpec("theirs", (), CLASSES, halved.size))[0] == ["scale"]
     assert steps(labels, spec=halved)[0] == []
     assert steps(labels, found(LABELS), spec=replace(SPEC, size=(1280, 320)))[0] == []
     assert steps(labels, found(LABELS), spec=replace(halved, tiling=Tiling((640,), 8)))[0] == []

@@ -2,13 +2,13 @@
 
 import math
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from lookonce import boxes, cost
+from lookonce import boxes
 from lookonce.data.dataset import Sample
 from lookonce.data.scale import ObjectSizes
 from lookonce.data.splits import training_samples, was_trained_on
@@ -116,8 +116,8 @@ def _larger_scale(evidence: Evidence) -> Step | None:
         f"It sees them at {spec.size[0]}×{spec.size[1]}, where {flags.sum():,} of the {len(flags):,} objects are under "
         f"{_SMALL_PIXELS} pixels across. It finds {recall.value:.0%} of those"
         + ("." if rest is None else f", and {rest:.0%} of the others."),
-        f"A picture will cost {cost.gflops(larger) / cost.gflops(spec):.1f} times as much, so allow more time, and "
-        "train a new model with:",
+        f"A picture will cost about {math.prod(larger.size) / math.prod(spec.size):.1f} times as much, so allow "
+        "more time, and train a new model with:",
         float(share) * (attainable - recall.value),
         f"--size {larger.size[0]}x{larger.size[1]}",
     )
@@ -131,7 +131,7 @@ def _enlarged(spec: ModelSpec, samples: list[Sample]) -> ModelSpec | None:
     wanted = sizes.size(min(sizes.wanted_side, _MOST_ENLARGEMENT * side))
     width, height = (spec.stride * math.ceil(each / spec.stride) for each in wanted)
     try:
-        return spec.with_size((width, height))
+        return replace(spec, size=(width, height))
     except LookonceError:  # it is past what this network can take
         return None
 
