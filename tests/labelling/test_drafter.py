@@ -5,8 +5,16 @@ from PIL import Image, ImageDraw
 
 from lookonce import boxes, load_dataset
 from lookonce.data.dataset import Objects, Sample
-from lookonce.labelling.drafter import Drafter
+from lookonce.labelling.drafter import Drafter, _by_any_class
 from lookonce.models.hardware import choose_hardware
+from tests.samples import detections
+
+
+def test_a_box_of_an_unsure_class_is_scored_by_all_its_classes():
+    found = detections((50, 0, 60, 10, 0, 0.4), (0, 0, 10, 10, 1, 0.3), (0, 0, 10, 10, 2, 0.25), (0, 0, 10, 20, 0, 0.2))
+    ranked = _by_any_class(found[:2], found)
+    assert ranked.class_ids.tolist() == [1, 0] and np.allclose(ranked.scores, [0.55, 0.4])
+    assert len(_by_any_class(found[:0], found[:0])) == 0
 
 
 def test_a_given_model_drafts_at_once_and_keeps_its_classes_through_additions_and_renames(trained, shapes):
@@ -16,7 +24,8 @@ def test_a_given_model_drafts_at_once_and_keeps_its_classes_through_additions_an
     drafter.add([], ("new", names[0].upper()))
     drafter.add([replace(sample, objects=Objects.of(before.boxes[:1], [1]))], ("new", "renamed"))
     after, classes = drafter.draft(sample.image)
-    assert classes[0] == 1 and np.allclose(after.boxes[0], before.boxes[0], atol=0.1)
+    overlap = boxes.iou(before.boxes[:1], after.boxes)[0]
+    assert overlap.max() > 0.99 and classes[overlap.argmax()] == 1
 
 
 def test_tiny_objects_are_learned_at_their_own_scale(backbone, tmp_path):

@@ -1,5 +1,6 @@
 """Whatever labels a folder has, they are shown and kept, and training reads what was confirmed."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -74,7 +75,7 @@ def test_every_layout_is_shown_and_takes_corrections_and_new_photos(layout):
         assert path.suffix in (".txt", ".names", ".yaml", ".yml")
 
 
-@pytest.mark.parametrize("given", ["top", "top/d", "top/d/day"])
+@pytest.mark.parametrize("given", ["top", "top/d", "top/d/day", "all.zip"])
 def test_an_unconfirmed_photo_is_never_background_however_few_there_are(given):
     for index in range(12):
         picture(f"top/d/day/{index}.jpg", seed=index)
@@ -82,6 +83,7 @@ def test_an_unconfirmed_photo_is_never_background_however_few_there_are(given):
     for index in range(10):
         folder.confirm(f"{index}.jpg", ("0", *BOX))
     folder.confirm("10.jpg")
+    shutil.make_archive("all", "zip", "top")
     assert trained_on(given)["train"] == {f"{index}.jpg": [("0", *BOX)] for index in range(10)} | {"10.jpg": []}
     assert trained_on(given, include_unlabelled=True)["train"]["11.jpg"] == []
 
@@ -108,6 +110,14 @@ def test_photos_with_one_stem_have_labels_of_their_own():
     for name, rows in expected.items():
         Folder().confirm(name, *rows)
     assert trained_on() == {"train": expected}
+
+
+def test_a_label_that_two_photos_share_is_shown_on_both_and_corrected_on_one():
+    picture("d/a.jpg"), picture("d/a.png"), write("d/a.txt", "0 .2 .3 .2 .4")
+    folder = Folder()
+    assert folder.shown("a.jpg") == folder.shown("a.png") == [("0", *BOX)]
+    folder.confirm("a.png")
+    assert trained_on() == {"train": {"a.jpg": [("0", *BOX)], "a.png": []}}
 
 
 def test_polygons_and_difficult_objects_survive_a_correction():

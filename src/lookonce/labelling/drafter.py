@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookonce import names
+from lookonce import boxes, names
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.checkpoint import Checkpoint
 from lookonce.data.dataset import Objects, Sample
@@ -28,6 +28,7 @@ from lookonce.training.start import starting_model
 
 _LOWEST_SCORE, _MAX_DRAFTS = 0.05, 2000
 _SAME_OBJECT_IOU = 0.4  # a model that has seen few photos gives loose doubles
+_SAME_BOX_IOU = 0.8
 _FIRST_STEPS, _QUICK_STEPS = 12, 4  # before a new model's first drafts, and after each later photo
 _LR_SHARE, _WARM_UP_STEPS = 0.3, 10  # of the family's peak rate
 _EMA_SHARE = 0.1
@@ -66,13 +67,13 @@ class Drafter:
             self._samples[sample.image] = mapped = replace(sample, objects=objects)
             self._waiting = [*(each for each in self._waiting if each.image != sample.image), mapped]
             self._newest.append(sample.image)
-        if not (boxes := sum(len(sample.objects) for sample in self._samples.values())):
+        if not (count := sum(len(sample.objects) for sample in self._samples.values())):
             return
         source = self._learner.checked_average().checkpoint() if self._learner else self._source
         spec = source.spec
-        if self._choice.is_built_in and boxes >= 2 * self._scaled_at:
+        if self._choice.is_built_in and count >= 2 * self._scaled_at:
             source, spec = self._rescaled(source)
-            self._scaled_at = boxes
+            self._scaled_at = count
         spec = spec.with_classes(self._classes)
         if self._learner is None or spec != self._learner.model.spec:
             self._build(source, spec)
@@ -121,7 +122,7 @@ class Drafter:
         model, cache = self._learner.checked_average(), self._examples.features
         engine = TorchEngine(model, self._hardware, cache.of_batch if cache else None)
         found = Detector(model.spec, engine, quiet=True)(image, _LOWEST_SCORE)
-        found = one_box_per_object(found, _SAME_OBJECT_IOU)[:_MAX_DRAFTS]
+        found = _by_any_class(one_box_per_object(found, _SAME_OBJECT_IOU)[:_MAX_DRAFTS], found)
         numbers = {output: class_id for class_id, output in enumerate(self._outputs)}
         return found, [numbers.get(output, found.classes[output]) for output in found.class_ids.tolist()]
 
@@ -162,6 +163,18 @@ class Drafter:
                 Examples(model, recipe, self._hardware),
                 list(self._samples.values())[-MAX_PHOTOS:],
             )
+
+
+def _by_any_class(kept: Detections, found: Detections) -> Detections:
+    """`kept`, each scored by the sum over the classes that its box was `found` with.
+
+    A right box of an unsure class still saves most of a drawing.
+    """
+    votes = (boxes.iou(kept.boxes, found.boxes) > _SAME_BOX_IOU) * found.scores
+    scores = np.zeros_like(kept.scores)
+    for class_id in np.unique(found.class_ids):
+        scores += votes[:, found.class_ids == class_id].max(1)
+    return replace(kept, scores=np.minimum(scores, 1))[np.argsort(-scores, kind="stable")]
 
 
 def _side(spec: ModelSpec) -> int:

@@ -26,7 +26,10 @@ from lookonce.labelling.layout import Layout
 from lookonce.labelling.photos import Photo
 
 ORIGINALS = ".lookonce-originals"
-_MARK_TEXT = "Photos here that have no label are not confirmed in `lookonce label` yet, so training leaves them out.\n"
+_MARK_TEXT = """\
+Photos here that have no label are not confirmed in `lookonce label` yet.
+While this file is here, lookonce leaves them out of training, and never takes them as background.
+"""
 
 
 class Conflict(LookonceError):
@@ -53,7 +56,7 @@ class LabelStore:
         """The file is read afresh, because another program may have changed it."""
         file, known = self._layout.label_file(photo.path), self._layout.samples.get(photo.path)
         if not (version := _version(file)) or not photo.path.exists():
-            return Label(known.objects if known and self._numbering(photo, file) is not self.classes else None, version)
+            return Label(known.objects if known else None, version)
         numbering = self._numbering(photo, file)
         listing = yolo.from_pairs({"": [Pair(photo.path, file)]}, list(numbering.names), self.root, "YOLO text")
         dataset = assemble(listing, file, include_unlabelled=False)

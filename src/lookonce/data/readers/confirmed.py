@@ -17,7 +17,7 @@ from lookonce.data.readers.assembly import Listing, Pair, assemble
 from lookonce.data.readers.split_names import splits_of_rest
 from lookonce.files import walk
 
-MARK = ".lookonce-label"  # a file at the top of the folder
+MARK = "lookonce-label.md"  # a file at the top of the folder; a hidden one would be left out of copies and zips
 SEPARATE_LABELS = "lookonce-labels"  # it mirrors the folder, with `a.jpg.txt` for `a.jpg`, and has a classes.txt
 
 
