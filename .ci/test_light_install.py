@@ -41,7 +41,7 @@ def files(tmp_path_factory):
 
 
 def run(python, *arguments):
-    return subprocess.run([python, "-I", "-m", "lookonce", *arguments], capture_output=True, text=True)
+    return subprocess.run([python, "-I", "-m", "lookonce", *arguments], capture_output=True, text=True, timeout=300)
 
 
 def records(python, *arguments):
@@ -94,6 +94,7 @@ def test_it_serves(python):
         ("demo", FULL_INSTALL),
         ("train data", FULL_INSTALL),
         ("val data --model model.onnx", FULL_INSTALL),
+        ("label data/images --no-browser --port 0", FULL_INSTALL),
         ("anchors data", FULL_INSTALL),
         ("export nano-voc", FULL_INSTALL),
         ("predict clip.mp4", FULL_INSTALL),

@@ -7,7 +7,7 @@ function element(tag, ...children) {
 }
 
 function table(rows) {
-  return element("table", ...rows.map(cells => element("tr", ...cells.map(cell => element("td", cell)))));
+  return element("table", ...rows.map((cells) => element("tr", ...cells.map((cell) => element("td", cell)))));
 }
 
 function typeOf(schema) {
@@ -31,10 +31,14 @@ function describeOperation(path, method, operation) {
   parts.push(element("pre", curlCommand(path, operation)));
   if (requestBody) parts.push(element("h3", "Body"), element("p", requestBody.description));
   if (parameters) {
-    parts.push(element("h3", "Query"), table(parameters.map(each => [each.name, typeOf(each.schema), each.description])));
+    parts.push(
+      element("h3", "Query"),
+      table(parameters.map((each) => [each.name, typeOf(each.schema), each.description])),
+    );
   }
   const rows = Object.entries(responses).map(
-    ([status, { content, description }]) => [status, typeOf(content["application/json"].schema), description]);
+    ([status, { content, description }]) => [status, typeOf(content["application/json"].schema), description],
+  );
   return element("section", ...parts, element("h3", "Responses"), table(rows));
 }
 
@@ -47,7 +51,8 @@ const { info, paths, components } = await (await fetch("openapi.json")).json();
 document.querySelector("main").append(
   element("p", `${info.description} Version ${info.version}.`),
   ...Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, operation]) => describeOperation(path, method, operation))),
+    Object.entries(methods).map(([method, operation]) => describeOperation(path, method, operation))
+  ),
   element("h2", "Records"),
   ...Object.entries(components.schemas).map(describeSchema),
 );

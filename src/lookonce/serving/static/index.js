@@ -1,6 +1,6 @@
 // The page on which to drop a photo. Names come from models and users, so they are only ever set as text.
 
-const byId = id => document.getElementById(id);
+const byId = (id) => document.getElementById(id);
 let photo = null;
 let photoUrl = null;
 let latestRequest = 0;
@@ -65,38 +65,42 @@ async function predict() {
 function show(record) {
   const { width, height, detections } = record;
   const image = Object.assign(new Image(), { src: photoUrl, alt: record.source });
-  image.onerror = () => image.remove();  // a browser cannot show every kind, such as TIFF, so the boxes go on grey
+  image.onerror = () => image.remove(); // a browser cannot show every kind, such as TIFF, so the boxes go on grey
   const picture = byId("picture");
   picture.style.aspectRatio = `${width} / ${height}`;
   picture.style.maxWidth = `${75 * width / height}vh`;
-  picture.replaceChildren(image, ...detections.map(each => drawBox(each, width, height)).reverse());
+  picture.replaceChildren(image, ...detections.map((each) => drawBox(each, width, height)).reverse());
   byId("json").textContent = JSON.stringify(record, null, 2);
   byId("result").hidden = false;
 
   const counts = new Map();
   for (const { name } of detections) counts.set(name, (counts.get(name) ?? 0) + 1);
-  setStatus(`${record.source}: ${[...counts].map(([name, count]) => `${count} ${name}`).join(", ") || "nothing found"}`);
+  setStatus(
+    `${record.source}: ${[...counts].map(([name, count]) => `${count} ${name}`).join(", ") || "nothing found"}`,
+  );
 }
 
 function drawBox({ box: [x1, y1, x2, y2], score, class_id, name }, width, height) {
   const box = document.createElement("div");
   box.className = "box";
-  box.style.inset = [y1 / height, 1 - x2 / width, 1 - y2 / height, x1 / width].map(share => `${100 * share}%`).join(" ");
+  box.style.inset = [y1 / height, 1 - x2 / width, 1 - y2 / height, x1 / width].map((share) => `${100 * share}%`).join(
+    " ",
+  );
   box.style.setProperty("--colour", `hsl(${0.08 + 0.618 * class_id}turn 100% 72%)`);
   box.appendChild(document.createElement("span")).textContent = `${name} ${score.toFixed(2)}`;
   return box;
 }
 
-byId("file").onchange = event => {
+byId("file").onchange = (event) => {
   choose(event.target.files[0]);
-  event.target.value = "";  // so that the same file can be chosen again
+  event.target.value = ""; // so that the same file can be chosen again
 };
 byId("conf").oninput = showConf;
 byId("conf").onchange = predict;
 byId("key").onchange = describeModel;
-document.onpaste = event => choose(event.clipboardData.files[0]);
-document.ondragover = event => event.preventDefault();
-document.ondrop = event => {
+document.onpaste = (event) => choose(event.clipboardData.files[0]);
+document.ondragover = (event) => event.preventDefault();
+document.ondrop = (event) => {
   event.preventDefault();
   choose(event.dataTransfer.files[0]);
 };
