@@ -1,9 +1,10 @@
 """Let a trained model predict faster on a CPU, as far as that costs it no more than 0.005 AP.
 
-    python recipes/tune_for_cpu.py src/lookonce/shipped/nano-voc.safetensors VOC_TRAINVAL --val VOC_TEST
+    python recipes/tune_for_cpu.py src/lookonce/shipped/nano-voc.safetensors VOC2007_TRAINVAL
 
 It tries padding pictures only up to the stride, and then int8, calibrated on DATA's training pictures. Each is scored
-on DATA's validation pictures, and the file is rewritten with those that pass. Its weights do not change.
+on those of DATA's validation pictures that the model did not train on, and the file is rewritten with those that
+pass. Its weights do not change.
 """
 
 import argparse
@@ -30,7 +31,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--val", type=Path, help="another data set to score on")
+    parser.add_argument("--val", type=Path, help="another data set to score on, and never one that results are reported on")
     parser.add_argument("--pictures", type=int, default=1000, help="how many to score on")
     args = parser.parse_args()
 
