@@ -13,7 +13,7 @@ import numpy as np
 from tiles import run_peer
 
 import lookonce
-from lookonce.boxes import iou
+from lookonce.boxes import areas, iou
 
 CONF, ULTRALYTICS_IOU, MATCHING_IOU = 0.25, 0.7, 0.5
 
@@ -29,20 +29,21 @@ def compare(ours, theirs):
     return f"{counts} | {np.median(here):.4f}"
 
 
+def count_identical(found, rows):
+    """Of ours, those that Ultralytics has with the same class, within 0.05 pixel and 0.001 in score."""
+    ours = np.column_stack([found.boxes, found.scores, found.class_ids])
+    return int((np.abs(ours[:, None] - rows) <= [0.05] * 4 + [0.001, 0]).all(2).any(1).sum())
+
+
 def compare_their_exports(args):
-    print("| File | Ours with a match | Theirs with a match | Median IoU | Largest difference, pixels and score |")
-    print("|---|---|---|---|---|")
+    print("| File | Our boxes | Theirs | Of those, with an area | Identical |\n|---|---|---|---|---|")
     for export in args.theirs:
         detector = lookonce.load(export)
         job = {"pictures": args.pictures, "conf": CONF, "iou": ULTRALYTICS_IOU, "imgsz": detector.spec.size[::-1]}
         ours, theirs = detector(args.pictures), run_peer(args.peer_python, export=export, max_det=30_000, **job)["rows"]
-        differences = [
-            min(np.abs(rows[:, :5] - [*box, score]), key=sum)
-            for found, rows in zip(ours, theirs, strict=True)
-            for box, score in zip(found.boxes, found.scores, strict=True)
-        ]
-        *corners, score = np.max(differences, 0)
-        print(f"| {export.name} | {compare(ours, theirs)} | {max(corners):.2g}, {score:.2g} |", flush=True)
+        rows, identical = np.concatenate(theirs), sum(map(count_identical, ours, theirs))
+        with_area = np.count_nonzero(areas(rows[:, :4]))
+        print(f"| {export.name} | {sum(map(len, ours))} | {len(rows)} | {with_area} | {identical} |", flush=True)
 
 
 def main(args, folder):

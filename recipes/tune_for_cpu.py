@@ -31,7 +31,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--val", type=Path, help="another data set to score on, and never one that results are reported on")
+    parser.add_argument(
+        "--val", type=Path, help="another data set to score on, and never one that results are reported on"
+    )
     parser.add_argument("--pictures", type=int, default=1000, help="how many to score on")
     args = parser.parse_args()
 
