@@ -1,12 +1,14 @@
 """The app behind a real server, because a test client has no connections to stall or close."""
 
+import gc
 import io
 import json
 import select
 import socket
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from http.client import HTTPConnection
 
@@ -160,6 +162,35 @@ def test_stalled_uploads_count_only_for_their_bytes(start):
         assert refused.recv(100).startswith(b"HTTP/1.1 503")
         assert client.post("/predict", content=PICTURE).status_code == 503
     assert any(client.post("/predict", content=PICTURE).status_code == 200 for _ in range(200))
+
+
+def test_no_upload_waits_for_the_garbage_collector(start):
+    """The command collects cycles rarely, so uploads that were caught in one would add up to gigabytes."""
+    client, junk, good = start(upload_mb=1.5), bytes(10**6), encoded(spot(0, (600, 600)), "BMP")
+    form = {"Content-Type": "multipart/form-data; boundary=x"}
+    client.post("/predict", content=junk)  # loads the decoders
+
+    def status(body, headers=None, query=""):
+        """This client, unlike the other, makes no cycles of its own."""
+        with closing(HTTPConnection(client.base_url.host, client.base_url.port)) as connection:
+            connection.request("POST", f"/predict{query}", body, headers or {})
+            return connection.getresponse().status
+
+    def in_form(name):
+        return b'--x\r\nContent-Disposition: form-data; name="%b"; filename="a"\r\n\r\n%b\r\n--x--' % (name, good)
+
+    cases = [(good,), (junk,), (good[:-5000],), ([junk, junk],), (good, {}, "?conf=x")]
+    cases += [(in_form(b"file"), form), (in_form(b"other"), form), (in_form(b"file")[:-9], form), (junk, form)]
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for case, expected in zip(cases, [200, 400, 400, 413, 400, 200, 400, 400, 400], strict=True):
+            before = tracemalloc.get_traced_memory()[0]
+            assert [status(*case) for _ in range(8)] == [expected] * 8
+            assert tracemalloc.get_traced_memory()[0] - before < 4 * 10**6, cases.index(case)
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_a_stalled_upload_times_out(start, monkeypatch):

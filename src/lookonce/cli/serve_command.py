@@ -1,5 +1,6 @@
 """The command that puts a model behind HTTP."""
 
+import logging
 import re
 import warnings
 from typing import Annotated, Unpack
@@ -46,6 +47,7 @@ def serve(
         )
     # Pillow warns of each odd tag in an upload, and Python would remember every warning that it has shown.
     warnings.filterwarnings("ignore", module="PIL")
+    logging.getLogger("python_multipart").setLevel(logging.ERROR)  # the client is told of a broken form
     with webserver.listen(host, port) as listener:
         detector = load(model, tile=tile, engine=engine, device=device, precision=precision, **model_options)
         app = create_app(detector, Limits(max_upload, max_megapixels, max_queue), conf=conf, key=key)

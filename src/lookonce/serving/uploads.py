@@ -1,5 +1,6 @@
 """Reading a picture and its options out of a request. Nothing is written to disk."""
 
+import traceback
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple
@@ -68,6 +69,8 @@ async def _parse_form(headers: Headers, body: bytes) -> Upload:
     try:
         form = await parser.parse()
     except MultiPartException as error:
+        if error.__cause__:  # its frames form a cycle, which would hold the body until the next garbage collection
+            traceback.clear_frames(error.__cause__.__traceback__)
         raise HTTPException(400, f"the form cannot be read ({error.message.rstrip('.')}); {_HOW_TO_SEND}") from None
     try:
         if not isinstance(file := form.get("file"), UploadFile):
