@@ -76,8 +76,8 @@ def say_what_becomes_of_classes(source: Checkpoint, spec: ModelSpec, samples: li
     if kept := spec.kept_classes:
         learned = [index for index in range(len(spec.classes)) if index not in kept and index not in spec.untrained]
         log.info("A branch of its own learns %s.", _listed(spec.classes, learned))
+        log.info("If it later mistakes other objects for that, add photos of those objects with empty label files.")
         log.info("These classes stay exactly as they are: %s.", _listed(spec.classes, kept))
-        log.info("If it takes one of those for a new class, add photos of that one with empty label files.")
         if rare := np.intersect1d(kept, np.flatnonzero(pictures_with(samples, len(spec.classes)))).tolist():
             message = "The boxes of %s are not used: learning a known class again takes %d pictures of it."
             log.warning(message, _listed(spec.classes, rare), _PICTURES_TO_RELEARN)
