@@ -86,3 +86,13 @@ def test_branches_that_do_not_fit_are_refused(last, message):
     spec = joined(dense_spec())[2].spec
     with pytest.raises(LookonceError, match=message):
         replace(spec, branches=(spec.branches[0], last))
+
+
+def test_a_branch_of_nano_trains_the_layers_that_nano_trains():
+    whole = open_model(ModelChoice("nano-voc"))
+    spec, parts = whole.spec, [branches.Part(whole, (index,) + (None,) * 19) for index in range(2)]
+    both = branches.join(parts, branches.trunk_length(spec), ("a", "b")).spec
+    trained = [name.split(".", 2)[1:] for name in both.tensors if not both.is_frozen(name)]
+    assert [f"layers.{both.original_index(int(index))}.{rest}" for index, rest in trained] == [
+        name for name in spec.tensors if not spec.is_frozen(name)
+    ]

@@ -16,7 +16,7 @@ from lookonce.layer_specs import Dense, Layer, Picture, Route, ScaleChannels, Sh
 from lookonce.names import numbered
 from lookonce.spec import Branch, ModelSpec
 
-_BRANCH_SHARE = 0.25  # of the arithmetic, in a network that does not say where its backbone ends
+_BRANCH_SHARE = 0.25  # of the arithmetic, in a network that has no frozen layers
 
 
 class Part(NamedTuple):
@@ -30,10 +30,8 @@ def trunk_length(spec: ModelSpec) -> int:
     """How many layers the model's branches share, or would share."""
     if spec.branches:
         return spec.branches[0].start
-    if spec.cached_layer is not None:
-        return spec.cached_layer + 1
-    if spec.backbone:
-        return spec.backbone
+    if spec.frozen:  # a branch with every layer that is ever trained learns as well as a model of its own
+        return min(int(name.split(".")[1]) for name in spec.tensors if not spec.is_frozen(name))
     costs = cost.multiplications(spec)
     length = max(0, min(spec.scales[0].inputs) - 1)  # every output layer, and the layer before the first of them
     while length > 1 and sum(costs[length - 1 :]) <= _BRANCH_SHARE * sum(costs):

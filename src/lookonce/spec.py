@@ -209,9 +209,15 @@ class ModelSpec:
         """Those of the last branch, or all in a model without branches."""
         return [scale for scale in self.scales if not self.branches or scale.position >= self.branches[-1].start]
 
+    def original_index(self, index: int) -> int:
+        """Where a layer of the last branch is in the network without branches. `backbone` and `frozen` count so."""
+        return index - (self.branches[-1].start + 1) + self.branches[0].start if self.branches else index
+
     def is_frozen(self, tensor: str) -> bool:
-        before_last_branch = bool(self.branches) and int(tensor.split(".")[1]) < self.branches[-1].start
-        return before_last_branch or tensor.startswith(self.frozen)
+        _, index, rest = tensor.split(".", 2)
+        if self.branches and int(index) < self.branches[-1].start:
+            return True
+        return f"layers.{self.original_index(int(index))}.{rest}".startswith(self.frozen)
 
     @property
     def anchors(self) -> Anchors:

@@ -32,7 +32,7 @@ def optimizers_for(
         is_filter = weight.ndim > 1 and name.endswith("weight")
         index = int(name.split(".")[1])
         normalised = f"layers.{index}.norm.weight" in model.spec.tensors
-        lr_share = recipe.backbone_lr if index < model.spec.backbone else 1
+        lr_share = recipe.backbone_lr if model.spec.original_index(index) < model.spec.backbone else 1
         if not weight.requires_grad:
             continue
         if muon and weight.ndim == 4 and normalised and weight.shape[1] > 1:  # depthwise filters form no matrix
