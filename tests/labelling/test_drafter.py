@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -26,6 +27,20 @@ def test_a_given_model_drafts_at_once_and_keeps_its_classes_through_additions_an
     after, classes = drafter.draft(sample.image)
     overlap = boxes.iou(before.boxes[:1], after.boxes)[0]
     assert overlap.max() > 0.99 and classes[overlap.argmax()] == 1
+
+
+def test_a_model_with_added_classes_takes_another_and_still_drafts_its_own():
+    folder = Path(__file__).parents[1] / "formats/2"
+    drafter = Drafter(str(folder / "added-class/run"), choose_hardware("cpu", "float32"))
+    sample = load_dataset(folder / "data").splits["train"][0]
+    before, names = drafter.draft(folder / "tall.png")
+    for classes in (("blue",), ("blue", "new-red")):
+        drafter.add([replace(sample, objects=Objects.of(sample.objects.boxes, [len(classes) - 1]))], classes)
+        drafter.take_waiting(1)
+        drafter.step()
+    after, later_names = drafter.draft(folder / "tall.png")
+    assert names[0] == "green" and "green" in later_names
+    assert after.boxes[later_names.index("green")].tolist() == before.boxes[0].tolist()
 
 
 def test_tiny_objects_are_learned_at_their_own_scale(backbone, tmp_path):

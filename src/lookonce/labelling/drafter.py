@@ -22,9 +22,10 @@ from lookonce.labelling.examples import MAX_PHOTOS, Examples
 from lookonce.models.hardware import Hardware
 from lookonce.spec import ModelSpec
 from lookonce.training import plan
+from lookonce.training.kept_classes import pictures_with
 from lookonce.training.learner import Learner
 from lookonce.training.recipe import RECIPES
-from lookonce.training.start import starting_model
+from lookonce.training.start import starting_model, starting_spec
 
 _LOWEST_SCORE, _MAX_DRAFTS = 0.05, 2000
 _SAME_OBJECT_IOU = 0.4  # a model that has seen few photos gives loose doubles
@@ -74,7 +75,7 @@ class Drafter:
         if self._choice.is_built_in and count >= 2 * self._scaled_at:
             source, spec = self._rescaled(source)
             self._scaled_at = count
-        spec = spec.with_classes(self._classes)
+        spec = self._with_a_branch(source) if spec.branches else spec.with_classes(self._classes)
         if self._learner is None or spec != self._learner.model.spec:
             self._build(source, spec)
 
@@ -135,6 +136,13 @@ class Drafter:
                 self._outputs.append(len(self._classes))
                 self._classes.append(f"new class {len(self._classes)}")
 
+    def _with_a_branch(self, source: Checkpoint) -> ModelSpec:
+        """For a model that had classes added: its last branch learns all that have boxes, and the others are kept."""
+        classes, samples = tuple(self._classes), list(self._samples.values())
+        pictures = pictures_with(samples, len(classes))
+        kept = [index for index in range(len(self._known)) if not pictures[index]]
+        return starting_spec(source, classes, samples, kept)
+
     def _rescaled(self, source: Checkpoint) -> tuple[Checkpoint, ModelSpec]:
         """The weights and the spec that suit the objects. Every box counts the same here, as each is as much work."""
         samples = [
@@ -158,7 +166,8 @@ class Drafter:
         recipe = replace(RECIPES[spec.family], ema_share=_EMA_SHARE)
         model = starting_model(source, spec)
         self._learner = Learner(model, model.head.loss_settings({}), recipe, self._hardware)
-        if self._examples is None or self._examples.spec.with_classes(spec.classes) != spec:
+        before = None if self._examples is None else self._examples.spec
+        if before is None or before.branches or before.with_classes(spec.classes) != spec:
             self._examples, self._waiting = (
                 Examples(model, recipe, self._hardware),
                 list(self._samples.values())[-MAX_PHOTOS:],
