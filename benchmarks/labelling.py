@@ -97,8 +97,9 @@ def shown_drafts(photo, state):
 def label_all(client, truth, names, seconds):
     """Each photo gets a person's time, shortened by the factor at which the rest would just fit in `seconds`."""
     start, rows, photo = time.monotonic(), [], client.next()
+    by_hand = LOOK_SECONDS + DRAW_SECONDS * np.mean(list(map(len, truth.values())))
     while photo:
-        usual = np.mean([row["human_seconds"] for row in rows[-10:]] or [LOOK_SECONDS + DRAW_SECONDS])
+        usual = np.mean([*[by_hand] * 10, *(row["human_seconds"] for row in rows)][-10:])
         share = np.clip((start + seconds - time.monotonic()) / (len(truth) - len(rows)) / usual, 0, 1)
         state = client.wait(share * LOOK_SECONDS)
         if not photo["drafts"]:  # the page shows late drafts too, until the first edit

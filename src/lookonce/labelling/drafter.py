@@ -166,12 +166,9 @@ class Drafter:
         recipe = replace(RECIPES[spec.family], ema_share=_EMA_SHARE)
         model = starting_model(source, spec)
         self._learner = Learner(model, model.head.loss_settings({}), recipe, self._hardware)
-        before = None if self._examples is None else self._examples.spec
-        if before is None or before.branches or before.with_classes(spec.classes) != spec:
-            self._examples, self._waiting = (
-                Examples(model, recipe, self._hardware),
-                list(self._samples.values())[-MAX_PHOTOS:],
-            )
+        if self._examples is None or _input_of(self._examples.spec) != _input_of(spec):
+            self._examples = Examples(model, recipe, self._hardware)
+            self._waiting = list(self._samples.values())[-MAX_PHOTOS:]
 
 
 def _by_any_class(kept: Detections, found: Detections) -> Detections:
@@ -184,6 +181,10 @@ def _by_any_class(kept: Detections, found: Detections) -> Detections:
     for class_id in np.unique(found.class_ids):
         scores += votes[:, found.class_ids == class_id].max(1)
     return replace(kept, scores=np.minimum(scores, 1))[np.argsort(-scores, kind="stable")]
+
+
+def _input_of(spec: ModelSpec) -> tuple[object, ...]:
+    return spec.family, spec.size, spec.resize, spec.tiling
 
 
 def _side(spec: ModelSpec) -> int:
