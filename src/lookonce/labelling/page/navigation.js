@@ -80,7 +80,7 @@ export const skip = exclusive(async () => {
 
 export const confirm = exclusive(async () => {
   const { photo } = page;
-  if (!photo || performance.now() < draftsCameAt + TIME_TO_NOTICE) return;
+  if (!photo || (!photo.edited && performance.now() < draftsCameAt + TIME_TO_NOTICE)) return;
   if (photo.editable.some((box) => box.class === null)) return askForClass();
   const { id, version } = photo.record;
   const { boxes } = photo;
