@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookonce import boxes
-from lookonce.boxes import Size
+from lookonce.boxes import Floats, Size
 from lookonce.data.augment import Augmentation, Warp, warped
 from lookonce.data.dataset import Objects
 from lookonce.data.scale import FITTING_SHARE
 from lookonce.images import Pixels
+from lookonce.names import MAX_CLASSES
 
 FEATURE_STRIDE = 16
 _PIECE_ZOOM = 0.65  # a mosaic's piece has about half the side, and shows most of a whole picture
@@ -81,10 +82,8 @@ class Windows:
 
     def _choose_crop(self, source: Example, rng: np.random.Generator) -> tuple[Example, np.ndarray, float]:
         """The picture at one of its levels, a point in it, and the zoom that is still to be applied."""
-        objects, levels = source.objects[~source.objects.ignored], source.levels
-        if len(objects) and rng.random() < _AROUND_AN_OBJECT:
-            weights = np.ones(len(objects)) if self.class_weights is None else self.class_weights[objects.class_ids]
-            box = objects.boxes[rng.choice(len(objects), p=weights / weights.sum())]
+        levels = source.levels
+        if (box := box_to_crop_around(source.objects, self.class_weights, rng)) is not None:
             largest = FITTING_SHARE * min(self.size) / boxes.sizes(box).max()
             centre, level = boxes.centres(box), next((each for each in levels if each <= largest), levels[-1])
         else:
@@ -104,6 +103,21 @@ class Windows:
         objects = source.objects.moved(source.objects.boxes * np.tile(gain, 2))
         objects = replace(objects, ignored=objects.ignored | (boxes.areas(objects.boxes) < _VISIBLE_PIXELS**2))
         return source._replace(pixels=pixels.reshape(*size[::-1], -1), objects=objects), centre * gain, 1.0
+
+
+def rarity(found: list[Objects]) -> np.ndarray:
+    """A weight for each class, by which crops are placed around rare ones more often."""
+    counts = np.bincount(np.concatenate([objects.class_ids for objects in found]), minlength=MAX_CLASSES)
+    return np.maximum(counts, 1) ** -0.5
+
+
+def box_to_crop_around(objects: Objects, class_weights: np.ndarray | None, rng: np.random.Generator) -> Floats | None:
+    """None for a crop that is to be placed anywhere."""
+    objects = objects[~objects.ignored]
+    if not len(objects) or rng.random() >= _AROUND_AN_OBJECT:
+        return None
+    weights = np.ones(len(objects)) if class_weights is None else class_weights[objects.class_ids]
+    return objects.boxes[rng.choice(len(objects), p=weights / weights.sum())]
 
 
 def _moved(source: Example, warp: Warp) -> TeacherFeatures | None:

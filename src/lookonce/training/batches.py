@@ -16,7 +16,7 @@ from torch import Tensor
 from lookonce.boxes import Ints
 from lookonce.data.augment import NO_AUGMENTATION, Augmentation
 from lookonce.data.dataset import Sample
-from lookonce.data.windows import Example, TeacherFeatures, Windows
+from lookonce.data.windows import Example, TeacherFeatures, Windows, rarity
 from lookonce.errors import LookonceError
 from lookonce.models.hardware import Hardware
 from lookonce.models.heads import Labels
@@ -25,6 +25,7 @@ from lookonce.team import ALONE, Team
 from lookonce.training.distillation.features import NO_FEATURES
 from lookonce.training.distillation.teacher import Teacher
 from lookonce.training.feature_cache.cache import FeatureCache
+from lookonce.training.recipe import Recipe
 from lookonce.training.store import PictureStore
 
 _MEMORY_SHARE = 0.25  # of what is free when training starts
@@ -56,6 +57,7 @@ class Loader(ABC):
         teacher: Teacher | None = None,
     ) -> None:
         self.augmentation, self._samples, self._hardware = augmentation, samples, hardware
+        self.max_views, self.whole_share = Recipe.max_views, Recipe.whole_share
         self.window, self._team, self._teacher = model.spec.size, team, teacher
         self._teacher_features: dict[Sample, TeacherFeatures] = {}
         self._allocate(model, memory)
@@ -99,12 +101,9 @@ class Loader(ABC):
     def _weights(self) -> tuple[np.ndarray, np.ndarray]:
         """Rare classes are drawn more often: each class's weight, and the running total of the pictures' chances."""
         found = [sample.objects.class_ids for sample in self._samples]
-        classes = len(self.store.spec.classes)
-        boxes, pictures = (
-            np.bincount(np.concatenate(ids), minlength=classes) for ids in (found, list(map(np.unique, found)))
-        )
+        pictures = np.bincount(np.concatenate(list(map(np.unique, found))))
         totals = np.cumsum([(pictures[ids].min() if len(ids) else len(found)) ** -0.5 for ids in found])
-        return np.maximum(boxes, 1) ** -0.5, totals / totals[-1]
+        return rarity([sample.objects for sample in self._samples]), totals / totals[-1]
 
 
 class Pictures(Loader):

@@ -25,6 +25,8 @@ class Recipe:
     # in one pass up to the area of a square of that side, and beyond that in square tiles of `tile` pixels.
     max_side: int = 0
     tile: int = 0
+    max_views: int = 32  # of each picture, in a feature cache
+    whole_share: float = 0.9  # the share of the objects that are small enough for a crop of a cached view to hold
     epochs: Annotated[int, Meta(ge=1)] | None = None
     batch: Annotated[int, Meta(ge=1, le=4096)] | None = None
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0

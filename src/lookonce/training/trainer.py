@@ -45,6 +45,7 @@ def run_training(
         memory, teacher = free_memory() / team.local_size, None if progress.finished else teacher
         loader = _LOADERS[recipe.loader](learner.model, splits.train, learner.hardware, None, memory, team, teacher)
         loader.window, loader.augmentation = window, _choose_augmentation(setup, loader, pool)
+        loader.max_views, loader.whole_share = recipe.max_views, recipe.whole_share
         sample, views = team.share(splits.val[: progress.scored]), progress.views and -(-progress.views // team.size)
         sample = loader.prepare(sample, _seconds_left(setup), recipe.epochs, views, monitor.preparing)
         validator = Validator(sample, Scorer(loader, learner.hardware, pool, team), folder)

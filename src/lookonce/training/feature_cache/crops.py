@@ -10,14 +10,15 @@ from lookonce import boxes
 from lookonce.data.augment import Augmentation, cropped
 from lookonce.data.dataset import Objects
 from lookonce.data.scale import size_quantiles
+from lookonce.data.windows import box_to_crop_around, rarity
 from lookonce.images import Pixels
 from lookonce.layer_specs import Dinov2
 from lookonce.models.heads import Labels
 from lookonce.training.batches import Batch
 from lookonce.training.feature_cache.backbone import Features
+from lookonce.training.recipe import Recipe
 
 _MIN_CROP = 16  # patches
-_NEAR_AN_OBJECT = 0.8  # the share of crops that are placed around one
 _DROPPED_CHANNELS, _DROPPED_PATCHES = 0.25, 0.15
 # Noise slows learning, so it starts only when the head could overfit: it rises to full over these passes.
 _NOISE_PASSES = 1, 5
@@ -33,22 +34,27 @@ class View(NamedTuple):
 
 class CropSampler:
     def __init__(
-        self, found: list[Objects], grid: tuple[int, ...], augmentation: Augmentation | None, dtype: torch.dtype
+        self,
+        found: list[Objects],
+        grid: tuple[int, ...],
+        augmentation: Augmentation | None,
+        dtype: torch.dtype,
+        whole_share: float = Recipe.whole_share,
     ) -> None:
         """`found` are the pictures' labels in input pixels, and `grid` the views' columns and rows of patches."""
-        usual, large = size_quantiles(found, [0.5, 0.9]) / Dinov2.PATCH
+        usual, large = size_quantiles(found, [0.5, whole_share]) / Dinov2.PATCH
         # A crop holds all but the largest objects whole, and has even sides for the head's stride of 32.
         self._size = np.minimum(grid, np.maximum(_MIN_CROP, 2 * np.ceil(0.65 * large))).astype(int)
         self._share_of_view = self._size.prod() / np.prod(grid)
         self._coarse = np.interp(np.sqrt(usual.prod()), _COARSE_SIDES, (0, 1))
-        self._augmentation, self._dtype = augmentation, dtype
+        self._augmentation, self._dtype, self._class_weights = augmentation, dtype, rarity(found)
 
     def batch(self, views: list[View], draws_a_view: float, rng: np.random.Generator) -> Batch:
         noise = flip = 0.0
         if self._augmentation is not None:
             noise = float(np.interp(draws_a_view * self._share_of_view, _NOISE_PASSES, (0, 1)))
             flip = noise * self._coarse * self._augmentation.flip
-        crops = (_crop(view, self._size, rng) for view in views)
+        crops = (_crop(view, self._size, self._class_weights, rng) for view in views)
         pixels, features, objects = zip(*(_mirror(c) if rng.random() < flip else c for c in crops), strict=True)
         stacked = torch.from_numpy(np.stack(features)).to(self._dtype)
         batch, rows, columns, channels = stacked.shape
@@ -60,13 +66,11 @@ class CropSampler:
         return Batch(torch.from_numpy(np.stack(pixels)), Labels.of(objects), stacked)
 
 
-def _crop(view: View, size: np.ndarray, rng: np.random.Generator) -> View:
+def _crop(view: View, size: np.ndarray, class_weights: np.ndarray, rng: np.random.Generator) -> View:
     """`size` is columns and rows of patches."""
     grid, patch = np.array(view.features.shape[1::-1]), Dinov2.PATCH
-    near = len(view.objects) and rng.random() < _NEAR_AN_OBJECT
-    centre = (
-        boxes.centres(view.objects.boxes[rng.integers(len(view.objects))]) / patch if near else rng.random(2) * grid
-    )
+    box = box_to_crop_around(view.objects, class_weights, rng)
+    centre = rng.random(2) * grid if box is None else boxes.centres(box) / patch
     corner = np.clip(np.rint(centre - rng.uniform(0.2, 0.8, 2) * size), 0, grid - size).astype(int)
     (left, top), (right, bottom) = corner, corner + size
     pixels = view.pixels[top * patch : bottom * patch, left * patch : right * patch]

@@ -34,7 +34,6 @@ _MEMORY_SHARE = 0.45  # of what is free when training starts
 _VALIDATION_SHARE = 0.04  # of the time, for the pictures that choose the checkpoint
 # Further views are made until this share of the time. A short run needs its seconds for steps, and a long one variety.
 _RUN_SECONDS, _VIEWS_SHARES = (90, 500), (0.25, 0.5)
-_MAX_VIEWS_EACH = 32
 _EPOCHS_A_VIEW = 4  # a view that would be used less is not worth computing
 _LARGE_OBJECT = 0.1  # of the input's area
 _AT_LEAST = 8  # pictures of each split, however short the time
@@ -63,7 +62,7 @@ class CachedViews(Loader):
     ) -> list[Sample]:
         """Run the backbone on as many views as the time allows."""
         start, train, spec = time.monotonic(), self._samples, self.store.spec
-        each = _MAX_VIEWS_EACH if self.augmentation or spec.tiling else 1
+        each = self.max_views if self.augmentation or spec.tiling else 1
         each = min(each, math.ceil(epochs / _EPOCHS_A_VIEW)) if epochs else each
         at_least = 1 if spec.tiling else _AT_LEAST
         with one_core_each() as pool:
@@ -101,7 +100,7 @@ class CachedViews(Loader):
     def batches(self, drawn: int, size: int, seed: int, pool: Executor) -> Iterator[Batch]:
         ready = self._ready
         found = [sample.objects_for(self.store.spec) for sample, view in ready if view == 0]
-        sampler = CropSampler(found, self.features.grid, self.augmentation, self._hardware.dtype)
+        sampler = CropSampler(found, self.features.grid, self.augmentation, self._hardware.dtype, self.whole_share)
         for first in count(drawn // self._team.size, size):
             keys = [ready[shuffled_index(draw, len(ready), seed)] for draw in range(first, first + size)]
             views = [self._kept.get(key) for key in keys]
