@@ -27,8 +27,8 @@ from lookonce.layer_specs import (
     Positive,
     Reorg,
     Shape,
-    Yolo,
 )
+from lookonce.spec_checks import LayerError, check_branches, check_outputs
 from lookonce.tiling import Tiling
 
 # "letterbox" and "pad" both keep the picture's shape: the first as Darknet does it, and the second as Ultralytics does.
@@ -40,17 +40,6 @@ MAX_SIDE = 4096
 MAX_LAYERS = 2000
 MAX_PARAMETERS = 10**9
 MAX_ACTIVATIONS = 4 * 10**9  # summed over all layers, for one image
-
-
-class LayerError(LookonceError):
-    """A layer does not fit the ones before it."""
-
-    def __init__(self, index: int, reason: str) -> None:
-        super().__init__(index, reason)
-        self.index, self.reason = index, reason
-
-    def __str__(self) -> str:
-        return f"layer {self.index} {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -137,8 +126,7 @@ class ModelSpec:
             raise LookonceError(f"it has {len(self.category_ids)} category ids for {len(self.classes)} classes")
         if self.tiling and self.tiling.overlap >= min(self.size):
             raise LookonceError(f"tiles of {self.size[0]}×{self.size[1]} cannot overlap by {self.tiling.overlap}")
-        self._check_branches()
-        self._check_outputs()
+        self._check_layers()
 
     @cached_property
     def shapes(self) -> list[Shape]:
@@ -273,41 +261,9 @@ class ModelSpec:
         ids = self.category_ids if len(classes) == len(self.classes) else None
         return replace(self, layers=tuple(layers), classes=tuple(classes), category_ids=ids)  # type: ignore[arg-type]
 
-    def _check_branches(self) -> None:
-        for branch, span in zip(self.branches, self.branch_spans, strict=True):
-            if not any(scale.position in span for scale in self.scales) or span.stop > len(self.layers):
-                raise LayerError(branch.start, "starts a branch that has no output layer")
-            if any(index is not None and index >= len(self.classes) for index in branch.class_ids):
-                raise LayerError(branch.start, "starts a branch with a class that the model does not have")
-            if any(self.branches[0].start <= read < span.start for i in span for read in self.layers[i].reads(i)):
-                raise LayerError(branch.start, "starts a branch that reads another")
-
-    def _check_outputs(self) -> None:
-        if not self.scales:
-            raise LookonceError("the network has no [yolo], [region] or [detection] layer, so it is not a detector")
-        firsts: dict[Branch | None, Output] = {}  # the first output layer of each branch
-        readers = [source for index, layer in enumerate(self.layers) for source in layer.reads(index)]
-        for index, layer, *_ in self.scales:
-            before = self.layers[index - 1]
-            branch = next((branch for branch in reversed(self.branches) if branch.start <= index), None)
-            if self.branches and branch is None:
-                raise LayerError(index, "is an output layer, and is in no branch")
-            first, classes = firsts.setdefault(branch, layer), len(branch.class_ids if branch else self.classes)
-            if layer is not first and not (isinstance(layer, Yolo) and isinstance(first, Yolo)):
-                raise LayerError(index, "is a second output layer, which only [yolo] layers can be")
-            if layer.classes != classes:
-                raise LayerError(index, f"has {layer.classes} classes, and the model has {classes}")
-            if index in readers:
-                raise LayerError(index, "is an output layer, and another layer reads it")
-            if index == 0 or not all(isinstance(self.layers[each], Conv | Connected) for each in layer.reads(index)):
-                raise LayerError(index, "must follow a [convolutional] or [connected] layer")
-            own_logistic = (
-                isinstance(before, Conv | Connected)
-                and before.activation == "logistic"
-                and readers.count(index - 1) == 1
-            )
-            if isinstance(layer, Yolo) and layer.new_coords and not own_logistic:
-                raise LayerError(index, "has new_coords=1, which needs a logistic layer of its own before it")
+    def _check_layers(self) -> None:
+        check_branches(self)
+        check_outputs(self)
 
 
 @dataclass(frozen=True)
@@ -321,5 +277,5 @@ class ForeignSpec(ModelSpec):
     def stride(self) -> int:
         return self.stated_stride
 
-    def _check_outputs(self) -> None:
+    def _check_layers(self) -> None:
         """Only running the graph can show that it is a detector."""

@@ -13,7 +13,8 @@ from lookonce.errors import FileError, LookonceError
 from lookonce.files import read_lines
 from lookonce.layer_specs import DarknetLayer, Layer, Output
 from lookonce.names import MAX_CLASSES, numbered
-from lookonce.spec import LayerError, ModelSpec, Nms
+from lookonce.spec import ModelSpec, Nms
+from lookonce.spec_checks import LayerError
 
 _RECORDS = {record.__struct_config__.tag: record for record in get_args(DarknetLayer)}
 _ALIASES = {"network": "net", "conv": "convolutional", "conn": "connected", "max": "maxpool", "avg": "avgpool"}
