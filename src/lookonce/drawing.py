@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw
 from lookonce.boxes import Floats
 from lookonce.files import Drawings, replacing, unused
 from lookonce.fonts import font_for
-from lookonce.images import Pixels
+from lookonce.images import ImageLike, Pixels, read_image
 from lookonce.spec import ModelSpec
 
 Colour = tuple[int, int, int]
@@ -23,7 +23,7 @@ GREY: Colour = (150, 150, 150)
 SCALE_COLOURS: dict[str, Colour] = {"red": (235, 30, 30), "green": (0, 190, 60), "blue": (30, 90, 255)}
 _FINER: dict[str, Colour] = {"orange": (255, 150, 0), "purple": (170, 60, 220)}
 PICTURE_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG", ".webp": "WEBP", ".bmp": "BMP"}
-_QUALITY = 90
+_QUALITY, _PHOTO_QUALITY = 90, 95
 _BLACK: Colour = (0, 0, 0)
 _WHITE: Colour = (255, 255, 255)
 _LABEL_OPACITY, _GUIDE_OPACITY, _TINT_OPACITY = 0.85, 0.67, 0.35
@@ -148,6 +148,11 @@ def write_picture(picture: Image.Image, path: Path, drawings: Drawings) -> None:
 
 def jpeg_bytes(picture: Image.Image, quality: int = _QUALITY) -> bytes:
     return _encoded(picture, "JPEG", quality)
+
+
+def photo_bytes(frame: ImageLike) -> bytes:
+    """A frame or an array as a JPEG file that is good enough to train on."""
+    return jpeg_bytes(Image.fromarray(read_image(frame)), _PHOTO_QUALITY)
 
 
 def _encoded(picture: Image.Image, format_name: str, quality: int = _QUALITY) -> bytes:

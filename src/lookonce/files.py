@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -175,6 +175,13 @@ def unused(path: Path, partners: tuple[str, ...] = ()) -> Path:
         for candidate in map(path.with_stem, numbered(path.stem))
         if not any(map(Path.exists, [candidate, *map(candidate.with_suffix, partners)]))
     )
+
+
+def check_absent(paths: Iterable[Path]) -> None:
+    """For files that `--out` names, which are neither numbered nor overwritten."""
+    for path in paths:
+        if path.exists():
+            raise FileError(path, "exists already; delete it or choose another --out")
 
 
 def results_folder(out: PathLike | None, command: str) -> Path:

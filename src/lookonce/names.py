@@ -88,8 +88,7 @@ def _class_id(wanted: object, known: Sequence[str]) -> int:
         if not re.fullmatch(r"\s*\d{1,9}\s*", wanted):
             if close := get_close_matches(wanted, known, 1):
                 raise LookonceError(f"the model has no class {wanted!r}; did you mean {close[0]!r}?")
-            more = f" and {len(known) - _MAX_LISTED} more" if len(known) > _MAX_LISTED else ""
-            raise LookonceError(f"the model has no class {wanted!r}; it has {', '.join(known[:_MAX_LISTED])}{more}")
+            raise LookonceError(f"the model has no class {wanted!r}; it has {listed(known, _MAX_LISTED)}")
         wanted = int(wanted)
     if isinstance(wanted, bool) or not isinstance(wanted, Integral) or not 0 <= int(wanted) < len(known):
         raise LookonceError(f"class {wanted} should be a name, or an id from 0 to {len(known) - 1}")
@@ -105,3 +104,8 @@ def write_names(names: tuple[str, ...], path: Path) -> None:
     """One a line, as `read_names` takes them."""
     lines = (" ".join(name.split()) or str(index) for index, name in enumerate(names))
     path.write_text("".join(f"{line}\n" for line in lines), "utf-8", newline="\n")
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """For a message, as in "cat, dog and 3 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -52,6 +52,11 @@ class Resized(NamedTuple):
     pixels: Pixels  # [H, W, channels] at the model's size; for a tiled model a whole level, at least a tile in size
     placement: Placement
 
+    @property
+    def unpadded(self) -> Pixels:
+        (left, top), (width, height) = self.placement.offset, self.placement.scaled
+        return self.pixels[top : top + height, left : left + width]
+
 
 def place(source: Size, spec: ModelSpec) -> Placement:
     """Where `fit` puts a picture of that size."""
@@ -74,8 +79,7 @@ def fit_level(finest: Resized, level: Level, spec: ModelSpec) -> Resized:
     placement = _in_level(finest.placement.source, level)
     if placement == finest.placement and finest.pixels.shape[1::-1] == level.padded:
         return finest
-    (left, top), (width, height) = finest.placement.offset, finest.placement.scaled
-    pixels, _ = read_scaled(finest.pixels[top : top + height, left : left + width], lambda _: level.scaled)
+    pixels, _ = read_scaled(finest.unpadded, lambda _: level.scaled)
     return _padded(pixels[..., : spec.channels], placement, level.padded, spec.padding)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -31,6 +32,13 @@ def parse_seconds(time: float | str) -> float:
     if seconds <= 0:
         raise LookonceError(f"time {time!r} should be a duration such as 90s, 5m or 1h30m")
     return seconds
+
+
+def parse_conf(conf: float | str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(conf) <= 1:
+            return float(conf)
+    raise LookonceError(f"conf {conf} should be from 0 to 1")
 
 
 def check_precision(precision: str | None) -> None:

@@ -1,5 +1,6 @@
 """What every reader produces. Readers differ; nothing after them does."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -51,6 +52,13 @@ class Objects:
     def moved(self, boxes: Floats) -> "Objects":
         """The same objects in other pixels, where their stated areas no longer hold."""
         return Objects(boxes, self.class_ids, self.ignored)
+
+
+def counted_class_ids(labels: Iterable[Objects]) -> Ints:
+    """The class of every box that is not ignored, over many pictures."""
+    pictures = [Objects.of(), *labels]
+    class_ids = np.concatenate([each.class_ids for each in pictures])
+    return class_ids[~np.concatenate([each.ignored for each in pictures])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +116,11 @@ class Dataset:
             if candidate in self.splits:
                 return candidate
         raise LookonceError(f"the data has no split called {name}; it has {', '.join(self.splits)}")
+
+
+def extended_category_ids(ids: tuple[int, ...] | None, classes: int) -> tuple[int, ...] | None:
+    """A COCO file's category ids, and unused ones for the classes that were added since, up to `classes` in all."""
+    return ids and (*ids, *range(max(ids) + 1, max(ids) + 1 + classes - len(ids)))
 
 
 _SPLIT_WORDS = {

@@ -9,10 +9,11 @@ import numpy as np
 from lookonce import boxes
 from lookonce.boxes import Ints, Size
 from lookonce.data.copies import copies_in
-from lookonce.data.dataset import Dataset, Problem, Sample
+from lookonce.data.dataset import Dataset, Problem, Sample, counted_class_ids
 from lookonce.data.reading import summarise
 from lookonce.data.related import relations_in
 from lookonce.data.splits import training_samples
+from lookonce.names import listed
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,6 @@ SMALLEST_SIDE = 8  # input pixels: one cell of the finest grid that the models h
 _SMALL_SHARE = 0.1  # of a class's boxes
 _SIZE_STEP = 32
 _LARGEST_USEFUL_SIDE = 1280
-_NAMES_SHOWN = 10
 
 
 def findings(dataset: Dataset, size: tuple[int, int]) -> list[Problem]:
@@ -70,7 +70,8 @@ def _shared_pictures(dataset: Dataset, train: list[Sample], others: dict[str, li
 
 
 def _absent_classes(dataset: Dataset, splits: dict[str, list[Sample]]) -> Iterator[Problem]:
-    counts = {name: np.bincount(_targets(split), minlength=len(dataset.classes)) for name, split in splits.items()}
+    class_ids = {name: counted_class_ids(sample.objects for sample in split) for name, split in splits.items()}
+    counts = {name: np.bincount(each, minlength=len(dataset.classes)) for name, each in class_ids.items()}
     used = sum(counts.values(), np.zeros(len(dataset.classes), np.int64)) > 0
     if splits and not used.all():
         yield Problem(dataset.path, None, f"no split has a box of {_names(dataset, np.flatnonzero(~used))}")
@@ -83,7 +84,7 @@ def _absent_classes(dataset: Dataset, splits: dict[str, list[Sample]]) -> Iterat
 
 
 def _small_boxes(dataset: Dataset, samples: list[Sample], size: Size) -> Iterator[Problem]:
-    if not samples or not len(class_ids := _targets(samples)):
+    if not len(class_ids := counted_class_ids(sample.objects for sample in samples)):
         return
     counted = ~np.concatenate([sample.objects.ignored for sample in samples])
     pixels = np.repeat([math.prod(sample.size) for sample in samples], [len(sample.objects) for sample in samples])
@@ -114,13 +115,6 @@ def _small_boxes(dataset: Dataset, samples: list[Sample], size: Size) -> Iterato
     )
 
 
-def _targets(samples: list[Sample]) -> Ints:
-    """The class of every box that is not ignored."""
-    class_ids = np.concatenate([sample.objects.class_ids for sample in samples])
-    return class_ids[~np.concatenate([sample.objects.ignored for sample in samples])]
-
-
 def _names(dataset: Dataset, class_ids: Ints) -> str:
-    more = f" and {len(class_ids) - _NAMES_SHOWN} more" if len(class_ids) > _NAMES_SHOWN else ""
-    names = ", ".join(dataset.classes[index] for index in class_ids[:_NAMES_SHOWN])
-    return f"{'class' if len(class_ids) == 1 else 'the classes'} {names}{more}"
+    names = [dataset.classes[index] for index in class_ids]
+    return f"{'class' if len(class_ids) == 1 else 'the classes'} {listed(names)}"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookonce import boxes
-from lookonce.data.dataset import Sample
+from lookonce.data.dataset import Sample, counted_class_ids
 from lookonce.data.scale import ObjectSizes
 from lookonce.data.splits import training_samples, was_trained_on
 from lookonce.errors import LookonceError
@@ -147,7 +147,7 @@ def _more_labels(evidence: Evidence) -> Step | None:
             gaps[name] = others - each.ap50
     if not gaps or not (trained := _trained_on(evidence)):
         return None
-    class_ids = np.concatenate([sample.objects.class_ids[~sample.objects.ignored] for sample in trained])
+    class_ids = counted_class_ids(sample.objects for sample in trained)
     counts = {name: int((class_ids == each.class_id).sum()) for name, each in per_class.items()}
     usual = {name: (sum(counts.values()) - counts[name]) / (len(counts) - 1) for name in gaps}
     scarce = [name for name in gaps if counts[name] < min(usual[name] / 2, _MANY_LABELS)]

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from lookonce.data.archive import shown
-from lookonce.data.dataset import Dataset, Sample
+from lookonce.data.dataset import Dataset, Sample, counted_class_ids
 from lookonce.data.reading import summarise
 from lookonce.machine import usable_cores
 
@@ -122,7 +122,7 @@ def _without_folders(option: object) -> object:
 
 
 def _contents(samples: list[Sample]) -> str:
-    labels = sum(int((~sample.objects.ignored).sum()) for sample in samples)
+    labels = len(counted_class_ids(sample.objects for sample in samples))
     return f"{counted(len(samples), 'picture')} with {counted(labels, 'object')}"
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lookonce.data.dataset import Objects
+from lookonce.data.dataset import Objects, counted_class_ids
 from lookonce.detections import Detections
 from lookonce.errors import LookonceError
 from lookonce.evaluation import coco, voc
@@ -49,9 +49,9 @@ class Scores:
 
 def score(truths: list[Objects], found: list[Detections], classes: tuple[str, ...], metric: str = "coco") -> Scores:
     """`truths` and `found` have one item for each picture, and share their class ids."""
-    if not any((~objects.ignored).any() for objects in truths):
+    counts = np.bincount(counted_class_ids(truths), minlength=len(classes))
+    if not counts.any():
         raise LookonceError("the pictures to be scored have no boxes of the model's classes")
-    counts = np.bincount(np.concatenate([each.class_ids[~each.ignored] for each in truths]), minlength=len(classes))
     cap = coco.detection_cap(truths)
     by_iou, *sized = coco.average_precision(truths, found, len(classes), cap)
     tables = zip(coco.SIZES[1:], sized, strict=True)

@@ -141,17 +141,13 @@ def match_classes(model: tuple[str, ...], data: tuple[str, ...], name: str = "th
     """The data's class for each of the model's, or -1."""
     pairs = names.match(model, data)
     if not pairs:
-        raise LookonceError(f"no class of {name} ({_few(list(model))}) is in the data ({_few(list(data))})")
+        raise LookonceError(f"no class of {name} ({names.listed(model)}) is in the data ({names.listed(data)})")
     if model != data and names.is_numbered(model) != names.is_numbered(data):
         log.info(
             "The %s classes have no names, so they match by index.", "data's" if names.is_numbered(data) else "model's"
         )
     if extra := [each for index, each in enumerate(model) if index not in pairs]:
-        log.warning("Not scored, because the data does not have them: %s", _few(extra))
+        log.warning("Not scored, because the data does not have them: %s", names.listed(extra))
     if unknown := [each for index, each in enumerate(data) if index not in pairs.values()]:
-        log.warning("Not scored, because %s does not have them: %s", name, _few(unknown))
+        log.warning("Not scored, because %s does not have them: %s", name, names.listed(unknown))
     return np.array([pairs.get(index, -1) for index in range(len(model))])
-
-
-def _few(classes: list[str]) -> str:
-    return ", ".join(classes[:10]) + (f" and {len(classes) - 10} more" if len(classes) > 10 else "")

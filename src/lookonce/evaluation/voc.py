@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from lookonce import boxes
 from lookonce.boxes import Flags
-from lookonce.data.dataset import Objects
+from lookonce.data.dataset import Objects, counted_class_ids
 from lookonce.detections import Detections
 
 
@@ -15,7 +15,7 @@ def average_precision(truths: list[Objects], found: list[Detections], classes: i
     order = np.argsort(-np.concatenate([each.scores for each in found]), kind="stable")
     order = order[counted[order]]
     hit, class_ids = hit[order], np.concatenate([each.class_ids for each in found])[order]
-    wanted = np.bincount(np.concatenate([each.class_ids[~each.ignored] for each in truths]), minlength=classes)
+    wanted = np.bincount(counted_class_ids(truths), minlength=classes)
 
     result = np.full(classes, np.nan)
     for class_id in np.flatnonzero(wanted):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from lookonce.catalogue import EXPORT_SUFFIXES, MODEL_FILE, ModelChoice, open_model, summary
 from lookonce.data.dataset import Dataset
-from lookonce.errors import FileError, LookonceError
+from lookonce.errors import LookonceError
 from lookonce.exporting.darknet_files import write_darknet
 from lookonce.exporting.graph_files import write_graph
 from lookonce.exporting.metadata_yaml import check_metadata_yaml, write_metadata_yaml
-from lookonce.files import PathLike, rename, replacing, results_folder
+from lookonce.files import PathLike, check_absent, rename, replacing, results_folder
 from lookonce.inference.exported import Exported
 from lookonce.layer_specs import DarknetLayer
 from lookonce.light_install import IS_LIGHT, needs_full_install
@@ -68,9 +68,7 @@ def export(
         stem = Path(MODEL_FILE if Path(model).is_dir() else model).stem + ("" if int8 is None else "-int8")
         out = results_folder(out, "export") / f"{stem}{EXPORT_SUFFIXES[format][0]}"
     files = [Path(out).with_suffix(suffix) for suffix in EXPORT_SUFFIXES[format]]
-    for file in files:
-        if file.exists():
-            raise FileError(file, "exists already; delete it or choose another --out")
+    check_absent(files)
     if format == "openvino":
         check_metadata_yaml(Exported(checkpoint.spec, files[0], batch))
     with replacing(files[0]) as draft:  # the file that users open comes last

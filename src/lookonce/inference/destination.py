@@ -6,7 +6,7 @@ from pathlib import Path
 from lookonce import decoding
 from lookonce.drawing import PICTURE_FORMATS
 from lookonce.errors import FileError, LookonceError
-from lookonce.files import PathLike, unused
+from lookonce.files import PathLike, check_absent, unused
 from lookonce.inference import video, video_writer
 
 FORMATS = "pictures", "csv", "jsonl", "coco", "yolo"
@@ -37,9 +37,7 @@ class Destination:
         self.formats = list(dict.fromkeys([implied, *chosen]))
         if implied == "pictures":
             self.drawing = self.file
-        for path in self.named_files():
-            if path.exists():
-                raise FileError(path, "exists already; delete it or choose another --out")
+        check_absent(self.named_files())
 
     def named_files(self) -> list[Path]:
         """The file that `out` names, and those of the other formats beside it."""

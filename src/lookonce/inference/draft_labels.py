@@ -6,13 +6,11 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from lookonce.data.drafts import record_draft
 from lookonce.detections import Detections
-from lookonce.drawing import jpeg_bytes
+from lookonce.drawing import photo_bytes
 from lookonce.files import replacing, unused
-from lookonce.images import read_image
 from lookonce.inference.nms import suppress
 from lookonce.names import read_names, write_names
 from lookonce.spec import Nms
@@ -58,7 +56,7 @@ class DraftLabels:
             if original:
                 shutil.copyfile(original, picture)
             else:
-                picture.write_bytes(jpeg_bytes(Image.fromarray(read_image(found.image)), 95))
+                picture.write_bytes(photo_bytes(found.image))
             with replacing(label) as draft:
                 write_boxes(draft, kept.boxes, kept.class_ids, (found.width, found.height))
         record_draft(label)

@@ -9,10 +9,10 @@ import numpy as np
 from lookonce import boxes as geometry
 from lookonce.boxes import Ints
 from lookonce.detections import Detections
-from lookonce.errors import LookonceError
 from lookonce.inference.engine import Candidates
 from lookonce.inference.nms import MIN_VOTER_SCORE, suppress, vote
 from lookonce.resize import Placement
+from lookonce.settings import parse_conf
 from lookonce.spec import ForeignSpec, ModelSpec
 
 log = logging.getLogger(__name__)
@@ -27,8 +27,7 @@ class Selector:
 
     def floor(self, conf: float) -> float:
         """The score that a candidate needs. Weak boxes vote too, so that a box does not move when `conf` does."""
-        if not 0 <= conf <= 1:
-            raise LookonceError(f"conf {conf} should be from 0 to 1")
+        conf = parse_conf(conf)
         return min(conf, MIN_VOTER_SCORE) if self._spec.nms.kind == "vote" else conf
 
     def of_wanted_classes(self, candidates: Candidates, class_ids: Sequence[int] | None) -> Candidates:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
-from PIL import Image
 
 from lookonce.boxes import Size
 from lookonce.cache import cache_folder
@@ -17,10 +16,9 @@ from lookonce.data.drafts import forget_draft
 from lookonce.data.readers import yolo
 from lookonce.data.readers.assembly import Pair, assemble
 from lookonce.data.readers.confirmed import MARK, separate_label
-from lookonce.drawing import jpeg_bytes
+from lookonce.drawing import photo_bytes
 from lookonce.errors import FileError, LookonceError
 from lookonce.files import replacing, sha256
-from lookonce.images import read_image
 from lookonce.labelling.class_list import ClassList
 from lookonce.labelling.layout import Layout
 from lookonce.labelling.photos import Photo
@@ -80,7 +78,7 @@ class LabelStore:
         self._keep_original(photo, file)
         if photo.file != photo.path:
             with replacing(photo.path, durable=True) as draft:
-                draft.write_bytes(jpeg_bytes(Image.fromarray(read_image(photo.image())), 95))
+                draft.write_bytes(photo_bytes(photo.image()))
         with replacing(file, durable=True) as draft:
             yolo.write_boxes(draft, stored.boxes, stored.class_ids, size)
         forget_draft(file)

@@ -21,6 +21,7 @@ from lookonce.serving.limits import Limits
 from lookonce.serving.openapi import openapi_document
 from lookonce.serving.uploads import Uploads
 from lookonce.serving.workers import Workers
+from lookonce.settings import parse_conf
 
 _STATIC = Path(__file__).with_name("static")
 _FILES = {
@@ -34,7 +35,7 @@ _FILES = {
 
 def create_app(detector: Detector, limits: Limits, *, conf: float | None = None, key: str | None = None) -> Starlette:
     """`conf` is for requests that give none. Without a `key`, the app answers only to localhost."""
-    api = _Api(detector, limits, detector.spec.threshold if conf is None else _parse_conf(conf), key)
+    api = _Api(detector, limits, detector.spec.threshold if conf is None else parse_conf(conf), key)
     routes = [
         Route("/predict", api.predict, methods=["POST"]),
         Route("/model", api.model),
@@ -75,21 +76,12 @@ class _Api:
         classes: list[str] = []
         for name, value in options:
             if name == "conf":
-                conf = _parse_conf(value)
+                conf = parse_conf(value)
             elif name == "classes":
                 classes += split_items([value], self._spec.classes)
             else:
                 raise LookonceError(f"there is no option {name!r}; the options are conf and classes")
         return conf, find_class_ids(classes, self._spec.classes) if classes else None
-
-
-def _parse_conf(value: str | float) -> float:
-    try:
-        if 0 <= float(value) <= 1:
-            return float(value)
-    except ValueError:
-        pass
-    raise LookonceError(f"conf {value} should be a number from 0 to 1")
 
 
 def _json(value: object) -> Response:

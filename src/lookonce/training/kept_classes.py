@@ -9,7 +9,7 @@ import numpy as np
 from lookonce import names
 from lookonce.boxes import Ints
 from lookonce.checkpoint import Checkpoint
-from lookonce.data.dataset import Dataset, Sample
+from lookonce.data.dataset import Dataset, Sample, extended_category_ids
 from lookonce.errors import LookonceError
 from lookonce.spec import ModelSpec
 
@@ -36,9 +36,8 @@ def with_known_classes(dataset: Dataset, source: Checkpoint) -> Dataset:
         )
     new = [index for index in range(len(dataset.classes)) if index not in matches]
     class_ids = matches | {index: len(known) + place for place, index in enumerate(new)}
-    categories = source.spec.category_ids
-    categories = categories and (*categories, *range(max(categories) + 1, max(categories) + 1 + len(new)))
     classes = (*known, *(dataset.classes[index] for index in new))
+    categories = extended_category_ids(source.spec.category_ids, len(classes))
     return replace(_renumbered(dataset, class_ids), classes=classes, category_ids=categories)
 
 
@@ -109,6 +108,4 @@ def _renumbered(dataset: Dataset, class_ids: dict[int, int]) -> Dataset:
 
 
 def _listed(classes: Sequence[str], class_ids: Iterable[int]) -> str:
-    chosen = [classes[index] for index in class_ids]
-    more = f" and {len(chosen) - _NAMES_SHOWN} more" if len(chosen) > _NAMES_SHOWN else ""
-    return ", ".join(chosen[:_NAMES_SHOWN]) + more
+    return names.listed([classes[index] for index in class_ids], _NAMES_SHOWN)

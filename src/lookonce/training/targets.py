@@ -9,7 +9,7 @@ from PIL import Image
 
 from lookonce import boxes
 from lookonce.boxes import Floats, Ints
-from lookonce.data.dataset import Sample
+from lookonce.data.dataset import Sample, counted_class_ids
 from lookonce.drawing import GREY, Mark, draw, scale_colours
 from lookonce.evaluation.marks import label_marks
 from lookonce.images import read_image
@@ -46,7 +46,7 @@ def describe_lost_labels(samples: list[Sample], spec: ModelSpec) -> str:
     """Empty if every label gets a target."""
     samples = [replace(s, objects=s.objects[~np.isin(s.objects.class_ids, spec.kept_classes)]) for s in samples]
     lost = sum(len(targets.lost) for targets in targets_of(samples, spec))
-    total = sum(int((~sample.objects.ignored).sum()) for sample in samples)
+    total = len(counted_class_ids(sample.objects for sample in samples))
     shared = "cell and anchor" if spec.anchors else "cell"
     return f"{lost:,} of {total:,} labels get no target, because another box has their {shared}." if lost else ""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lookonce import names
-from lookonce.data.dataset import Dataset, Objects, Problem, Sample
+from lookonce.data.dataset import Dataset, Objects, Problem, Sample, extended_category_ids
 from lookonce.data.readers import yolo
 from lookonce.data.readers.assembly import Listing, Pair, assemble
 from lookonce.data.readers.split_names import splits_of_rest
@@ -106,12 +106,11 @@ def _merged(dataset: Dataset, separate: Dataset, splits_of: dict[Path, list[str]
         merged = Sample(pair.image if pair else sample.image, sample.size, objects, pair.image_id if pair else None)
         for name in splits_of[sample.image]:
             splits.setdefault(name, {})[sample.image] = merged
-    ids = dataset.category_ids
     return replace(
         dataset,
         format=f"{dataset.format}, and {SEPARATE_LABELS}",
         classes=classes,
         splits={name: list(split.values()) for name, split in splits.items()},
         problems=dataset.problems + separate.problems,
-        category_ids=ids and (*ids, *range(max(ids) + 1, max(ids) + 1 + len(classes) - len(ids))),
+        category_ids=extended_category_ids(dataset.category_ids, len(classes)),
     )

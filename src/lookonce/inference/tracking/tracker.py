@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from lookonce import boxes as geometry
 from lookonce.boxes import Flags, Floats, Ints
 from lookonce.detections import Detections
-from lookonce.errors import LookonceError
 from lookonce.inference.draft_labels import one_box_per_object
 from lookonce.inference.tracking import motion
 from lookonce.inference.tracking.assignment import best_pairs
 from lookonce.inference.tracking.clips import USUAL_RATE, same_clip
+from lookonce.settings import parse_conf
+from lookonce.spec import USUAL_CONF
 
 WEAK_SCORE = 0.1  # the lowest score that can continue a track
 _CONFIDENT_IOU, _WEAK_IOU, _NEW_TRACK_IOU = 0.2, 0.5, 0.3
@@ -32,10 +33,8 @@ class Tracker:
     A score above `conf` starts a track. Give it the weaker detections too, down to 0.1.
     """
 
-    def __init__(self, conf: float = 0.25) -> None:
-        if not 0 <= conf <= 1:
-            raise LookonceError(f"conf {conf} should be from 0 to 1")
-        self.conf = conf
+    def __init__(self, conf: float = USUAL_CONF) -> None:
+        self.conf = parse_conf(conf)
         self._previous: Detections | None = None
         self._tracks, self._last_id = _blank_tracks(0, 0), 0
 
