@@ -1,5 +1,6 @@
 """Another maker's ONNX file. Each graph here gives fixed rows, plus the mean of its input on the first box's left."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -127,3 +128,18 @@ def test_other_layouts_are_refused(options, message):
 def test_a_file_that_is_not_onnx_is_refused(content):
     with pytest.raises(FileError, match="damaged"):
         lookonce.load(write("theirs.onnx", content))
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (json.dumps({0: "𩸽", 1: "dog"}), ("𩸽", "dog")),
+        (repr({0: "big\xa0cat\n", 1: ""}), ("big cat", "1")),
+    ],
+)
+def test_metadata_may_be_json_and_names_are_tidied(names, expected):
+    assert lookonce.load(graph(names=names, end2end="false", args='{"opset": null}')).classes == expected
+
+
+def test_a_file_of_names_stands_in_for_unreadable_ones():
+    assert lookonce.load(graph(names="cat, dog"), names=write("names.txt", "cat\ndog\n")).classes == ("cat", "dog")

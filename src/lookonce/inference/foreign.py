@@ -4,6 +4,7 @@ It is run as Ultralytics runs it: with the same pixels, the best class of each b
 """
 
 import ast
+import json
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,7 @@ from lookonce.errors import FileError, last_line
 from lookonce.inference.engine import Engine
 from lookonce.inference.exported import WANTED_LAYOUT, Exported
 from lookonce.inference.onnx_file import Graph, read_graph
-from lookonce.names import read_names
+from lookonce.names import read_names, tidy
 from lookonce.settings import parse_size
 from lookonce.spec import ForeignSpec, Nms
 
@@ -24,7 +25,7 @@ _TASKS = {"segment": "segmentation", "obb": "oriented boxes", "classify": "class
 
 
 class _Metadata(msgspec.Struct):
-    """The entries that are written as Python literals."""
+    """The entries that are written as Python literals or as JSON."""
 
     names: dict[int | str, str | int] | list[str | int] | None = None
     imgsz: tuple[int, int] | int = _USUAL_SIZE  # height and width
@@ -34,6 +35,8 @@ class _Metadata(msgspec.Struct):
 
 
 def read_foreign(path: Path, metadata: dict[str, str], choice: ModelChoice) -> Exported:
+    if choice.names is not None:  # the file's own are not needed, and so need not be readable
+        metadata = {key: text for key, text in metadata.items() if key != "names"}
     graph, stated = read_graph(path), _parse(path, metadata)
     _refuse_other_models(path, graph, metadata.get("task", "detect"), stated)
     batch, channels, height, width = graph.inputs[0].shape
@@ -71,11 +74,19 @@ def _parse(path: Path, metadata: dict[str, str]) -> _Metadata:
     values = {}
     for key in set(metadata) & set(_Metadata.__struct_fields__):
         try:
-            values[key] = ast.literal_eval(metadata[key])
+            values[key] = _literal(metadata[key])
             msgspec.convert(values, _Metadata)
         except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
             raise FileError(path, f"has metadata {key} that cannot be read: {metadata[key][:60]!r}") from None
     return msgspec.convert(values, _Metadata)
+
+
+def _literal(text: str) -> object:
+    """JSON comes first, because Python reads its escapes for an emoji or a rare character as two broken halves."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return ast.literal_eval(text)
 
 
 def _refuse_other_models(path: Path, graph: Graph, task: str, stated: _Metadata) -> None:
@@ -99,9 +110,8 @@ def _classes(path: Path, stated: _Metadata, choice: ModelChoice) -> tuple[str, .
         return read_names(Path(choice.names))
     if not stated.names:
         raise FileError(path, "has no class names in its metadata; give a file with one a line as --names")
-    if isinstance(stated.names, list):
-        return tuple(map(str, stated.names))
-    by_id = {str(key): str(name) for key, name in stated.names.items()}
+    pairs = enumerate(stated.names) if isinstance(stated.names, list) else stated.names.items()
+    by_id = {str(key): tidy(str(name)) or str(key) for key, name in pairs}
     if set(by_id) != set(map(str, range(len(by_id)))):
         raise FileError(path, "has class names that are not numbered from 0; give a file with one a line as --names")
     return tuple(by_id[str(index)] for index in range(len(by_id)))
