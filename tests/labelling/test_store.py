@@ -222,3 +222,22 @@ def test_predicted_labels_wait_to_be_confirmed():
     assert [path.name for path in Folder("labelled").store.confirmed] == ["a.jpg"]
     assert [path.name for path in unchanged_drafts(sorted(Path("labelled").iterdir()))] == ["b.txt", "data.yaml"]
     assert "ant" in Path("labelled/data.yaml").read_text()
+
+
+def test_a_draft_is_confirmed_whatever_line_ends_its_record_has():
+    DraftLabels(Path()).write(replace(detections(), image=spot(0), width=128, height=64), "a")
+    record = Path("labelled/.lookonce-predicted")
+    record.write_bytes(record.read_bytes().replace(b"\n", b"\r\n"))
+    Folder("labelled").confirm("a.jpg")
+    assert len(Folder("labelled").store.confirmed) == 1
+
+
+def test_separate_labels_need_their_names_unless_they_have_no_boxes():
+    picture("d/a.jpg"), write("d/a.xml", voc_xml(("cat", *BOX)))
+    Folder().confirm("a.jpg")
+    assert trained_on() == {"train": {"a.jpg": []}}
+    Folder().confirm("a.jpg", ("cat", *BOX))
+    write("d/lookonce-labels/classes.txt", "")
+    for read in Folder, trained_on:
+        with pytest.raises(LookonceError, match=r"classes\.txt: is empty"):
+            read()

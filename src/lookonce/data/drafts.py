@@ -20,8 +20,9 @@ def forget_draft(file: Path) -> None:
     """Someone has checked the file, so it is no draft even if they changed nothing."""
     if unchanged_drafts([file]):
         record = file.parent / _RECORD
+        own, lines = _line(file), record.read_bytes().splitlines()
         with replacing(record) as draft:
-            draft.write_bytes(record.read_bytes().replace(_line(file) + b"\n", b""))
+            draft.write_bytes(b"".join(line + b"\n" for line in lines if line != own))
 
 
 def unchanged_drafts(files: list[Path]) -> list[Path]:

@@ -15,6 +15,7 @@ from lookonce.data.dataset import Dataset, Objects, Problem, Sample, extended_ca
 from lookonce.data.readers import yolo
 from lookonce.data.readers.assembly import Listing, Pair, assemble
 from lookonce.data.readers.split_names import splits_of_rest
+from lookonce.errors import FileError
 from lookonce.files import walk
 
 MARK = "lookonce-label.md"  # a file at the top of the folder; a hidden one would be left out of copies and zips
@@ -77,7 +78,10 @@ def _read_separate(folder: Path, listed: dict[Path, Pair], top: Path) -> Dataset
     if not pairs:
         return None
     classes = list(names.read_names(labels / "classes.txt"))
-    return assemble(yolo.from_pairs({"train": pairs}, classes, labels, "YOLO text"), labels, False)
+    separate = assemble(yolo.from_pairs({"train": pairs}, classes, labels, "YOLO text"), labels, False)
+    if not classes and any(len(sample.objects) for sample in separate.splits.get("train", [])):
+        raise FileError(labels / "classes.txt", "is empty, so the classes of the labels beside it are unknown")
+    return separate
 
 
 def _splits_of(separate: Dataset, listing: Listing, top: Path) -> dict[Path, list[str]]:
