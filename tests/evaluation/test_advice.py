@@ -1,6 +1,8 @@
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -93,3 +95,8 @@ def test_three_steps_at_most_and_a_score_in_doubt_leads(leaks):
     detected = found([*LABELS, box(400, 0, side=40)])
     kinds, _ = steps(labels, detected, curve(0.2, 0.3, 0.4, 0.42), spec, trained=LABELS * 20 + labels[-1:])
     assert (len(kinds), kinds[0] == "leak", "time" in kinds) == (3, leaks, False)
+
+
+def test_the_command_quotes_paths_for_the_systems_shell(monkeypatch):
+    monkeypatch.setattr("lookonce.files.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    assert 'lookonce train d --resume --out "my run" --time 14m' in steps(history=RISING)[1]

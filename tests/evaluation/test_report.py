@@ -13,8 +13,10 @@ from lookonce.checkpoint import read_checkpoint
 from lookonce.demo import draw_shapes
 from lookonce.evaluation.outcomes import best_threshold, confusion, rates
 from tests.browser import rendered_page
+from tests.evaluation.test_advice import curve
 from tests.reports import box, outcome, page_text, report_text
-from tests.samples import write
+from tests.samples import dense_spec, write
+from tests.test_branches import joined
 
 NAMES = "<script>alert(1)</script>", "=1+1", "猫 & dog"
 
@@ -124,3 +126,8 @@ def test_the_page_fits_a_browser_and_needs_nothing_else(hostile_report, width):
     frame = write("frame.html", f'<iframe src="out/report.html" width={width} onload="{measure}"></iframe>')
     page = rendered_page(frame.absolute().as_uri(), "--allow-file-access-from-files")
     assert "<title>true,3,true,true,true</title>" in page
+
+
+def test_a_run_that_keeps_classes_says_that_it_keeps_the_threshold():
+    text = report_text([([box(0, 0)], [box(0, 0, 0.9)])], history=curve(1), spec=joined(dense_spec(2))[2].spec)
+    assert "0.25 is the starting model's threshold" in text and "too few boxes" not in text

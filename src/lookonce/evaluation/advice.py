@@ -1,7 +1,6 @@
 """What to do next. Each rule gives a step only where this run's figures are evidence for it."""
 
 import math
-import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from lookonce.evaluation.record import Record, counted
 from lookonce.evaluation.scores import Scores
 from lookonce.evaluation.suspects import Suspect, typical_score
 from lookonce.evaluation.uncertainty import Share
+from lookonce.files import quoted
 from lookonce.spec import ModelSpec
 
 _MOST_STEPS = 3
@@ -215,4 +215,4 @@ def _argument(path: Path, placeholder: str) -> str:
     """As a shell needs it. A path outside the current folder would tell the report's readers too much."""
     if path.is_absolute() and path.is_relative_to(Path.cwd()):
         path = path.relative_to(Path.cwd())
-    return placeholder if path.is_absolute() else shlex.quote(path.as_posix())
+    return placeholder if path.is_absolute() else quoted(path)
