@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,8 +56,7 @@ def show(
         choice = ModelChoice(model, size=size, resize=resize, settings=settings or {})
         spec = with_chosen_input(starting_spec(open_model(choice), dataset.classes, samples), choice, samples)
         if spec.tiling:
-            log.info("%s works in tiles. The targets are drawn for a whole picture in one tile.", spec.name)
-            spec = replace(spec, tiling=None)
+            log.info("%s works in tiles. The targets are those of its finest scale.", spec.name)
         legend = [f"{name}: stride {stride}" for stride, (name, _) in scale_colours(spec).items()]
         notes = [
             describe_lost_labels(samples, spec) or "Every label gets a target.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -13,7 +13,7 @@ from lookonce.data.dataset import Sample, counted_class_ids
 from lookonce.drawing import GREY, Mark, draw, scale_colours
 from lookonce.evaluation.marks import label_marks
 from lookonce.images import read_image
-from lookonce.models.heads import Labels, head_for
+from lookonce.models.heads import Head, Labels, head_for
 from lookonce.resize import place
 from lookonce.spec import ModelSpec
 
@@ -23,8 +23,8 @@ _CHUNK = 256
 class SampleTargets(NamedTuple):
     sample: Sample
     labels: Ints  # [T], the object that each target teaches
-    boxes: Floats  # [T, 4] in input pixels
-    cells: Floats  # [T, 4] in input pixels
+    boxes: Floats  # [T, 4] in input pixels, or for a tiled model in those of its finest level
+    cells: Floats  # [T, 4] in the same pixels
 
     @property
     def lost(self) -> Ints:
@@ -34,12 +34,27 @@ class SampleTargets(NamedTuple):
 
 def targets_of(samples: list[Sample], spec: ModelSpec) -> Iterator[SampleTargets]:
     head = head_for(spec)
+    if spec.tiling:
+        yield from (_targets_in_tiles(sample, spec, head) for sample in samples)
+        return
     for start in range(0, len(samples), _CHUNK):
         chunk = samples[start : start + _CHUNK]
         placed = [sample.objects_for(spec) for sample in chunk]
         image, *columns = (tensor.numpy() for tensor in head.taught(Labels.of(placed)))
         for index, sample in enumerate(chunk):
             yield SampleTargets(sample, *(column[image == index] for column in columns))
+
+
+def _targets_in_tiles(sample: Sample, spec: ModelSpec, head: Head[Any, Any]) -> SampleTargets:
+    """At the finest level, cut into tiles that do not overlap. A label belongs to the tile that holds its centre."""
+    objects, size = sample.objects_for(spec), np.array(spec.size, np.float32)
+    corners = np.tile(boxes.centres(objects.boxes) // size * size, 2)  # [N, 4], which moves a box out of its tile
+    distinct, tile_of = np.unique(corners, axis=0, return_inverse=True)
+    objects = objects.moved(objects.boxes - corners)
+    rows = [np.flatnonzero(tile_of.ravel() == tile) for tile in range(max(1, len(distinct)))]
+    tiles, within, found, cells = (each.numpy() for each in head.taught(Labels.of([objects[each] for each in rows])))
+    labels = np.array([rows[tile][row] for tile, row in zip(tiles, within, strict=True)], np.int64)
+    return SampleTargets(sample, labels, found + corners[labels], cells + corners[labels])
 
 
 def describe_lost_labels(samples: list[Sample], spec: ModelSpec) -> str:
@@ -67,7 +82,7 @@ def draw_targets(sample: Sample, spec: ModelSpec) -> Image.Image:
     ]
     marks += map(Mark, placement.to_source(targets.boxes).tolist(), colours, names)
     lines = []
-    if head_for(spec).grid_is_coarse:
+    if head_for(spec).grid_is_coarse and not spec.tiling:
         cells = placement.to_source(targets.cells).tolist()
         marks = [Mark(cell, colour, filled=True) for cell, colour in zip(cells, colours, strict=True)] + marks
         (width, height), scale = spec.size, spec.scales[0]
