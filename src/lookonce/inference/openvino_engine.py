@@ -3,7 +3,6 @@
 import platform
 import threading
 from contextlib import suppress
-from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from lookonce.inference.exported import Exported
 from lookonce.inference.graphs import graph_cache, graph_key, trace
 from lookonce.inference.quantisation import quantise
 from lookonce.machine import allowed_processors, has_native_bfloat16
-from lookonce.openvino_core import CORE
+from lookonce.openvino_core import CORE, RequestPool
 from lookonce.spec import ForeignSpec
 
 _PRECISIONS = {"float32": "f32", "bfloat16": "bf16", "int8": "f32"}  # of the layers that are not quantised
@@ -46,7 +45,7 @@ class OpenVinoEngine(Engine):
         processor = CORE.get_property("CPU", "FULL_DEVICE_NAME")
         self._key = graph_key(source, "openvino", openvino.get_version(), processor, self._precision)
         self._compiled = {False: self._from_cache(busy=False) or self._compile(source)}
-        self._idle: dict[bool, SimpleQueue[Any]] = {False: SimpleQueue(), True: SimpleQueue()}
+        self._requests = {False: RequestPool(self._compiled[False])}
         self._lock = threading.Lock()
 
     def __call__(self, pixels: Pixels, busy: bool = False) -> tuple[Floats, Floats]:
@@ -61,21 +60,12 @@ class OpenVinoEngine(Engine):
         return f"OpenVINO, cpu, {self._precision}"
 
     def _infer(self, pixels: Pixels, busy: bool) -> Any:
-        try:
-            request = self._idle[busy].get_nowait()  # a request serves one thread at a time
-        except Empty:
+        if busy not in self._requests:
             with self._lock:
-                if busy not in self._compiled:  # without a cache, the pictures take turns on all cores
+                if busy not in self._requests:  # without a cache, the pictures take turns on all cores
                     self._compiled[busy] = self._from_cache(busy) or self._compiled[False]
-            request = self._compiled[busy].create_infer_request()
-        if busy:  # OpenVINO's own threads take it, whichever is free first
-            request.start_async([pixels])
-            request.wait()
-            outputs = request.results.values()
-        else:
-            outputs = request.infer([pixels]).values()
-        self._idle[busy].put(request)
-        return tuple(outputs)
+                    self._requests[busy] = RequestPool(self._compiled[busy])
+        return self._requests[busy].run(pixels, busy)
 
     def _settings(self, busy: bool) -> dict[str, object]:
         return {

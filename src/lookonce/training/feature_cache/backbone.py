@@ -3,8 +3,6 @@
 import copy
 from collections.abc import Callable
 from importlib.util import find_spec
-from queue import Empty, SimpleQueue
-from typing import Any
 
 import numpy as np
 import torch
@@ -39,24 +37,17 @@ def in_pytorch(model: Model, hardware: Hardware) -> Callable[[Pixels], Features]
 
 def in_openvino(model: Model, hardware: Hardware, threads: int) -> Callable[[Pixels], Features]:
     """It takes a few seconds to compile. Each of `threads` callers then gets a core of its own."""
-    from lookonce.openvino_core import CORE
+    from lookonce.openvino_core import CORE, RequestPool
 
     example = torch.zeros(1, *model.spec.size[::-1], model.spec.channels, dtype=torch.uint8)
     graph = CORE.read_model(trace(_Backbone(copy.deepcopy(model), torch.float32), example, ["pixels", "features"], {}))
     settings = {"NUM_STREAMS": str(threads), "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
     compiled = CORE.compile_model(graph, "CPU", settings | {"INFERENCE_PRECISION_HINT": _PRECISIONS[hardware.dtype]})
-    idle: SimpleQueue[Any] = SimpleQueue()
+    requests = RequestPool(compiled)
 
     def run(pixels: Pixels) -> Features:
-        try:
-            request = idle.get_nowait()
-        except Empty:
-            request = compiled.create_infer_request()
-        request.start_async([np.ascontiguousarray(pixels[None])])
-        request.wait()
-        features = request.get_output_tensor().data[0].astype(np.int8)
-        idle.put(request)
-        return features
+        (features,) = requests.run(np.ascontiguousarray(pixels[None]), busy=True)
+        return features[0].astype(np.int8)
 
     return run
 
