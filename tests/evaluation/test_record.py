@@ -5,7 +5,8 @@ import pytest
 
 import lookonce
 from lookonce.data.dataset import Dataset, Problem
-from lookonce.evaluation.record import Record, collecting_warnings
+from lookonce.evaluation.logged_warnings import collecting_warnings
+from lookonce.evaluation.record import Record
 from tests.reports import page_text
 from tests.samples import picture, write
 

@@ -17,9 +17,10 @@ from lookonce.data.reading import load_dataset
 from lookonce.data.splits import scoring_samples, scoring_split
 from lookonce.errors import LookonceError
 from lookonce.evaluation.bootstrap import LETTERS, Difference, Pair, paired_differences, picture_groups
+from lookonce.evaluation.logged_warnings import collecting_warnings
 from lookonce.evaluation.pages import new_report_path, write_page
 from lookonce.evaluation.provenance import describe
-from lookonce.evaluation.record import Record, collecting_warnings
+from lookonce.evaluation.record import Record
 from lookonce.evaluation.scores import ClassScore, Scores
 from lookonce.evaluation.scoring import (
     SCORING_CONF,

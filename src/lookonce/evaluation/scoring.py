@@ -16,8 +16,9 @@ from lookonce.data.reading import load_dataset
 from lookonce.data.splits import scoring_samples, scoring_split
 from lookonce.errors import FileError, LookonceError
 from lookonce.evaluation import coco
+from lookonce.evaluation.logged_warnings import collecting_warnings
 from lookonce.evaluation.outcomes import Results
-from lookonce.evaluation.record import Record, collecting_warnings, short_name
+from lookonce.evaluation.record import Record, short_name
 from lookonce.evaluation.scores import Scores, score
 from lookonce.files import PathLike, replacing, unused
 from lookonce.inference.detector import Detector

@@ -44,12 +44,7 @@ def export(
     """
     if IS_LIGHT:
         raise needs_full_install("exporting needs PyTorch")
-    named = next((name for name, each in EXPORT_SUFFIXES.items() if Path(out or "").suffix.lower() in each), None)
-    format = (format or named or "onnx").lower()
-    if format not in EXPORT_SUFFIXES:
-        raise LookonceError(f"format {format} should be one of {', '.join(EXPORT_SUFFIXES)}")
-    if named not in (None, format):
-        raise LookonceError(f"{out} is a name for {named}, not for {format}")
+    format = _chosen_format(format, out)
     if not 1 <= batch <= _MAX_BATCH:
         raise LookonceError(f"batch {batch} should be from 1 to {_MAX_BATCH}")
     if format == "darknet" and (int8 is not None or batch != 1):
@@ -64,7 +59,7 @@ def export(
         log.warning("%s is untrained, so the exported weights are random.", model)
         checkpoint = Model(checkpoint.spec).checkpoint()
 
-    if out is None or named is None:
+    if out is None or _named_format(out) is None:
         stem = Path(MODEL_FILE if Path(model).is_dir() else model).stem + ("" if int8 is None else "-int8")
         out = results_folder(out, "export") / f"{stem}{EXPORT_SUFFIXES[format][0]}"
     files = [Path(out).with_suffix(suffix) for suffix in EXPORT_SUFFIXES[format]]
@@ -82,3 +77,18 @@ def export(
     if format == "openvino":
         write_metadata_yaml(Exported(checkpoint.spec, files[0], batch))
     return files
+
+
+def _named_format(out: PathLike | None) -> str | None:
+    """The format whose suffix `out` has. It is None for a folder."""
+    return next((name for name, each in EXPORT_SUFFIXES.items() if Path(out or "").suffix.lower() in each), None)
+
+
+def _chosen_format(format: str | None, out: PathLike | None) -> str:
+    named = _named_format(out)
+    format = (format or named or "onnx").lower()
+    if format not in EXPORT_SUFFIXES:
+        raise LookonceError(f"format {format} should be one of {', '.join(EXPORT_SUFFIXES)}")
+    if named not in (None, format):
+        raise LookonceError(f"{out} is a name for {named}, not for {format}")
+    return format

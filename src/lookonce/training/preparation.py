@@ -81,14 +81,9 @@ def prepare(
     zero = started - (saved.progress.position.seconds if saved else 0)
     dataset = load_dataset(data, include_unlabelled=bool(options.include_unlabelled))
     offered = training_samples(dataset, options.train_split)
-    if not options.model:
-        presumes_base = options.weights or options.size or options.teacher
-        name = DEFAULT_MODEL if presumes_base else plan.choose_model(offered)
-        options = replace(options, model=name)
+    options = options if options.model else replace(options, model=_default_model(options, offered))
     source = saved.average if saved else open_model(options, for_training=True)
-    if source.spec.family not in RECIPES:
-        raise LookonceError(f"there is no recipe to train models of the {source.spec.family} family")
-    recipe = parsing.convert(vars(RECIPES[source.spec.family]) | options.given, Recipe)
+    recipe = _recipe(source.spec.family, options)
     teacher_source = open_teacher(options, source.spec)
     dataset = with_known_classes(dataset, source) if options.keep_classes else dataset
     splits = _split(dataset, options, source.spec, resuming=saved is not None)
@@ -107,15 +102,11 @@ def prepare(
             "the training pictures or classes are not those of the run to resume; "
             "to train on from its weights, give its folder as --model"
         )
-    spec, own_pictures = model.spec, len(splits.train) // team.size
+    spec = model.spec
     window = plan.window_size(spec, splits.train) if recipe.max_side and recipe.loader == "pictures" else spec.size
-    batch = recipe.batch or progress.batch or plan.batch_size(replace(spec, size=window), own_pictures, hardware)
-    progress = replace(progress, batch=(batch := team.broadcast(min(batch, max(2, own_pictures)))))
-    _check_batch_norm(spec, batch)
-    log.info("%s; %s, batches of %d", summary(spec, splits.train[0].size), hardware, batch * team.size)
-    log.info("%d pictures to train on and %d to score.", len(splits.train), len(splits.val))
-    if window != spec.size:
-        log.info("It trains on windows of %d×%d, most of them around an object.", *window)
+    batch = _batch_size(recipe.batch or progress.batch, spec, window, len(splits.train), hardware, team)
+    progress = replace(progress, batch=batch)
+    _say_what_is_planned(splits, spec, window, batch * team.size, hardware)
     _say_what_is_wrong_with_labels(splits, spec)
 
     loss = model.head.loss_settings(options.settings, also_known=options.network_settings)
@@ -124,6 +115,33 @@ def prepare(
     if saved is not None:
         learner.restore(saved.learner)
     return Setup(options, recipe, splits, window, learner, teacher, progress, lambda: time.monotonic() - zero, team)
+
+
+def _default_model(options: Options, samples: list[Sample]) -> str:
+    presumes_base = options.weights or options.size or options.teacher
+    return DEFAULT_MODEL if presumes_base else plan.choose_model(samples)
+
+
+def _recipe(family: str, options: Options) -> Recipe:
+    """The family's own, with what the user's options change in it."""
+    if family not in RECIPES:
+        raise LookonceError(f"there is no recipe to train models of the {family} family")
+    return parsing.convert(vars(RECIPES[family]) | options.given, Recipe)
+
+
+def _batch_size(given: int | None, spec: ModelSpec, window: Size, pictures: int, hardware: Hardware, team: Team) -> int:
+    """For each process. It is no more than that process's share of the training `pictures`, unless that is under 2."""
+    own = pictures // team.size
+    batch = team.broadcast(min(given or plan.batch_size(replace(spec, size=window), own, hardware), max(2, own)))
+    _check_batch_norm(spec, batch)
+    return batch
+
+
+def _say_what_is_planned(splits: Splits, spec: ModelSpec, window: Size, batch: int, hardware: Hardware) -> None:
+    log.info("%s; %s, batches of %d", summary(spec, splits.train[0].size), hardware, batch)
+    log.info("%d pictures to train on and %d to score.", len(splits.train), len(splits.val))
+    if window != spec.size:
+        log.info("It trains on windows of %d×%d, most of them around an object.", *window)
 
 
 def _say_what_is_wrong_with_labels(splits: Splits, spec: ModelSpec) -> None:

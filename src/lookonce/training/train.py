@@ -11,7 +11,7 @@ import torch
 
 from lookonce.data.dataset import Dataset
 from lookonce.errors import LookonceError
-from lookonce.evaluation.record import collecting_warnings
+from lookonce.evaluation.logged_warnings import collecting_warnings
 from lookonce.files import PathLike
 from lookonce.interrupts import sigterm_as_interrupt
 from lookonce.models.hardware import choose_hardware
