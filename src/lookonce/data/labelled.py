@@ -38,6 +38,6 @@ class LabelledPictures:
             listing = recognise(folder)
         except (LookonceError, OSError):  # the folder is no data set
             return
-        for pair in (pair for split in listing.splits.values() for pair in split):
-            if pair.label.is_file() and pair not in listing.unlabelled and pair.image.is_file():
+        for pair in set(listing.pairs) - listing.missing():
+            if pair.image.is_file():
                 self._by_size[pair.image.stat().st_size].add(pair.image)

@@ -37,10 +37,8 @@ def write_report(path: Path, spec: ModelSpec, results: Results, scores: Scores, 
         record.split, samples, spec, record.dataset, chose_checkpoint=bool(run and run.chose_checkpoint)
     )
     pictures = list(map(Diagnosis.of, outcomes))
-    headline, suspects = (
-        Headline.of(outcomes, conf, scores, spec.classes),
-        find_suspects(pictures, conf, record.dataset),
-    )
+    headline = Headline.of(outcomes, conf, scores, spec.classes)
+    suspects = find_suspects(pictures, conf, record.dataset)
     steps = next_steps(Evidence(spec, record, scores, outcomes, conf, headline, suspects, provenance))
     by_class = rates(outcomes, conf, len(classes))[1]
     rows = [(name, each, by_class[each.class_id]) for name, each in scores.per_class.items()]

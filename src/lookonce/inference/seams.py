@@ -24,10 +24,8 @@ from lookonce.inference.nms import AGREEING_IOU, MIN_VOTER_SCORE
 from lookonce.inference.pairs import intersecting_pairs
 from lookonce.spec import Nms
 
-_EDGE_PIXELS, _EDGE_SHARE = (
-    2.0,
-    0.03,
-)  # a side this close to the tile's edge is cut: input pixels, plus a share of the box
+# A side this close to the tile's edge is cut: input pixels, plus a share of the box.
+_EDGE_PIXELS, _EDGE_SHARE = 2.0, 0.03
 _FACING_IOU = 0.15  # in the overlap, for two pieces that are cut towards each other; a slanted object gives little
 _SAME_IOU = 0.5  # for two tiles' boxes to be one object
 _CONTAINED = 0.7  # the share of a piece that lies in the box that it belongs to

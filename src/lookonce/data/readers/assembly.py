@@ -51,9 +51,7 @@ class Listing:
     classes: list[str]
     problems: list[Problem] = field(default_factory=list)
     category_ids: tuple[int, ...] | None = None
-    unlabelled: set[Pair] = field(
-        default_factory=set
-    )  # pairs whose label file exists, but does not mention the picture
+    unlabelled: set[Pair] = field(default_factory=set)  # their label file exists, but does not mention the picture
     unrecognised: Sequence[Path] = ()  # files that may hold the labels, if no others do
     yaml: Path | None = None  # the data.yaml that gives the class names
 

@@ -38,9 +38,8 @@ class _File:
         records = [element for element in self._root.iter() if element.tag in _RECORDS]
         lines = lines_of(rf"<({'|'.join(_RECORDS)})[\s/>]".encode(), data, len(records))
         self._lines = dict(zip(records, lines, strict=True))
-        self._subset = self._root.findtext(
-            "meta/*/subset", ""
-        )  # of a task or a job; a project's records have their own
+        # The subset of a task or a job. A project's records have their own.
+        self._subset = self._root.findtext("meta/*/subset", "")
         self.problems: list[Problem] = []
 
     def classes(self) -> Iterator[str]:

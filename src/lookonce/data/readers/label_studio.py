@@ -22,6 +22,7 @@ from lookonce.names import tidy
 
 FORMAT = "Label Studio JSON"
 _MARKS = re.compile(r'"(result|original_width|rectanglelabels|drafts|annotation_id)"\s*:')
+_REGION_KEYS = {"x", "points", "rle", "vertices", "imageDataURL"}  # a choice for the whole picture has none
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
 
@@ -132,13 +133,7 @@ def _objects(
 ) -> tuple[list[NamedBox], Size | None]:
     regions: dict[object, list[_Result]] = {}
     for position, result in enumerate(results):
-        if result.value.keys() & {
-            "x",
-            "points",
-            "rle",
-            "vertices",
-            "imageDataURL",
-        }:  # not a choice for the whole picture
+        if result.value.keys() & _REGION_KEYS:
             # A shape, its labels and its attributes can be separate results, which share an id and a place.
             place = repr([result.value.get(key) for key in ("x", "y", "points")])
             regions.setdefault((result.id or position, place), []).append(result)
