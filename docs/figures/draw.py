@@ -9,11 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image, ImageDraw
 
-import lookonce
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.data.anchors import cluster
 from lookonce.data.dataset import Objects, Sample
-from lookonce.demo import SIDE, draw_shapes
 from lookonce.evaluation.anchor_plot import plot_anchors
 from lookonce.models.heads.anchor import Predictors
 from lookonce.training.targets import draw_targets
@@ -45,17 +43,6 @@ def targets():
         for model in ("yolov1", "yolov3"):
             spec = open_model(ModelChoice(model)).spec.with_classes(classes)
             draw_targets(sample, spec).resize((600, 600)).save(HERE / f"{model}-targets.jpg", quality=88)
-
-
-def detections():
-    """What `nano` finds in pictures that it has not seen, after half a minute on others like them."""
-    with tempfile.TemporaryDirectory() as folder:
-        data = draw_shapes(Path(folder, "shapes"), {"train": 200, "val": 20, "test": 20})
-        detector = lookonce.load(lookonce.train(data, "nano", time=30, size=192, out=Path(folder, "run")).model)
-        sheet = Image.new("RGB", (4 * (SIDE + 4) - 4, SIDE), "white")
-        for index, found in enumerate(sorted(detector.stream(data / "images/test"), key=len)[-4:]):
-            sheet.paste(found.draw(), (index * (SIDE + 4), 0))
-    sheet.save(HERE / "detections.jpg", quality=92)
 
 
 def anchors():
@@ -108,5 +95,5 @@ def cell():
 
 
 if __name__ == "__main__":
-    for drawing in (targets, detections, anchors, decode, cell):
+    for drawing in (targets, anchors, decode, cell):
         drawing()
