@@ -75,15 +75,12 @@ def test_pickles_are_not_opened():
         open_model(ModelChoice(write("best.pt", "")))
 
 
-def test_the_official_tiny_weights_get_their_mask(monkeypatch, caplog):
+def test_the_official_tiny_weights_get_their_mask(monkeypatch):
     cfg, weights, _ = lookonce.export("yolov3-tiny", "darknet", "tiny")
-    caplog.clear()
     assert open_model(ModelChoice("yolov3-tiny", weights=weights)).spec.layers[-1].mask == (0, 1, 2)
     monkeypatch.setattr(catalogue, "OFFICIAL_TINY_SHA256", sha256(weights))
     assert open_model(ModelChoice("yolov3-tiny", weights=weights)).spec.layers[-1].mask == (1, 2, 3)
-    assert "mask=1,2,3" not in caplog.text
-    assert open_model(ModelChoice(cfg)).spec.layers[-1].mask == (0, 1, 2)
-    assert "mask=1,2,3" in caplog.text
+    assert open_model(ModelChoice(cfg)).spec.layers[-1].mask == (1, 2, 3)
 
 
 def test_predict_with_no_model_uses_the_shipped_one_and_points_to_a_run(cli, backbone, shared):

@@ -199,7 +199,7 @@ def _with_weights(
     if weights is None:
         return Checkpoint(replace(spec, trained_on=()), {})
     tensors = read_weights(weights, spec, backbone=backbone)
-    return Checkpoint(_with_trained_mask(spec, cfg, weights), tensors)
+    return Checkpoint(_with_trained_mask(spec, weights), tensors)
 
 
 def _shipped(name: str, weights: Path | None) -> Checkpoint:
@@ -234,23 +234,14 @@ def _starting_from(trained: Checkpoint, spec: ModelSpec) -> Checkpoint:
     return Checkpoint(replace(spec, trained_on=trained.spec.trained_on), tensors)
 
 
-def _with_trained_mask(spec: ModelSpec, cfg: Path | None, weights: Path) -> ModelSpec:
+def _with_trained_mask(spec: ModelSpec, weights: Path) -> ModelSpec:
     """The official yolov3-tiny weights were trained with a last mask of 1,2,3. The cfg was changed afterwards."""
     last = spec.layers[-1]
     suspect = isinstance(last, Yolo) and last.mask == (0, 1, 2) and len(spec.scales) == 2
     if not suspect or sha256(weights) != OFFICIAL_TINY_SHA256:
         return spec
-    if cfg is None:
-        log.info("These are the official yolov3-tiny weights, so the last mask is 1,2,3, as when they were trained.")
-        return replace(spec, layers=(*spec.layers[:-1], structs.replace(last, mask=(1, 2, 3))))
-    log.warning(
-        "These are the official yolov3-tiny weights, which were trained with mask=1,2,3 in the last [yolo] section. "
-        "%s has the later mask=0,1,2, which makes that scale's boxes too small. "
-        "Change that line, or use --model yolov3-tiny --weights %s",
-        cfg,
-        weights,
-    )
-    return spec
+    log.info("These are the official yolov3-tiny weights, so the last mask is 1,2,3, as when they were trained.")
+    return replace(spec, layers=(*spec.layers[:-1], structs.replace(last, mask=(1, 2, 3))))
 
 
 def _named(spec: ModelSpec, path: Path) -> ModelSpec:
