@@ -41,8 +41,8 @@ def report_text(pictures, classes=CLASSES, history=(), *, size=(200, 20), spec=N
 
     A run has a `history`. It learned from one picture with the labels `trained`, by default those of all `pictures`.
     """
-    path = picture("d/0.png", size)
-    results = [result(*each, path, size) for each in pictures]
+    results = [result(*each, picture(f"d/{n}.png", size, seed=n), size) for n, each in enumerate(pictures)]
+    path = results[0][0].image
     labels = [label for each, _ in pictures for label in each] if trained is None else trained
     training = Training(Path("my run"), {"train": [result(labels, [], path, size)[0]]}, history, {}, False)
     dataset = Dataset("YOLO", CLASSES, {"val": [sample for sample, _ in results]}, [], path=Path("d"))

@@ -90,7 +90,7 @@ def test_labels_are_doubted_only_by_a_model_that_is_sure_and_finds_the_rest():
 @pytest.mark.parametrize("leaks", [False, True])
 def test_three_steps_at_most_and_a_score_in_doubt_leads(leaks):
     labels = [*LABELS, box(300, 2, side=16)]
-    seen = fingerprints([result([], [], picture("d/0.png", SIZE))[0]]) if leaks else ()
+    seen = fingerprints([result([], [], picture(f"d/{n}.png", SIZE, n))[0] for n in range(20)]) if leaks else ()
     spec = replace(SPEC, size=(320, 80), trained_on=tuple(seen))
     detected = found([*LABELS, box(400, 0, side=40)])
     kinds, _ = steps(labels, detected, curve(0.2, 0.3, 0.4, 0.42), spec, trained=LABELS * 20 + labels[-1:])

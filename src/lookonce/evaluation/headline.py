@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lookonce import names
+from lookonce.evaluation.bootstrap import picture_groups
 from lookonce.evaluation.outcomes import Outcome
 from lookonce.evaluation.scores import Scores
 from lookonce.evaluation.uncertainty import Share
@@ -19,11 +20,16 @@ class Headline(NamedTuple):
 
     @classmethod
     def of(cls, outcomes: list[Outcome], conf: float, scores: Scores, model_classes: tuple[str, ...]) -> Self:
+        # Copies of a photo and neighbouring frames succeed or fail together, so they count as one picture.
+        groups = picture_groups([each.sample for each in outcomes])
         found = [each.found_at > conf for each in outcomes]
         right = [each.right[each.found.scores > conf] for each in outcomes]
-        recall, precision = (Share.of([*map(np.sum, flags)], [*map(len, flags)]) for flags in (found, right))
+        recall, precision = (
+            Share.of(np.bincount(groups, [*map(np.sum, flags)]), np.bincount(groups, [*map(len, flags)]))
+            for flags in (found, right)
+        )
 
-        pictures = np.repeat(np.arange(len(outcomes)), [*map(len, found)])
+        pictures = np.repeat(groups, [*map(len, found)])
         hits, labels = np.concatenate(found), np.concatenate([each.labels.class_ids for each in outcomes])
         recalls = {}
         for name, each in scores.per_class.items():
