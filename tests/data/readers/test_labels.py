@@ -47,7 +47,7 @@ def test_spellings_of_one_row(text):
     ("row", "cause"),
     [
         ("0 50 25 20 10", "pixels"),
-        ("2 .5 .5 .2 .2", "class 2 is not one of 0 to 1"),
+        ("2 .5 .5 .2 .2", "class 2, but only classes 0 to 1 have names; correct it or the list of names"),
         ("-1 .5 .5 .2 .2", "class -1"),
         ("0 nan .5 .2 .2", "NaN"),
         ("0 .5 .5 .2", "has 4 numbers"),

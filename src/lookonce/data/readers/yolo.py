@@ -157,8 +157,11 @@ def _row(path: Path, number: int, line: str, size: Size, known: int, keypoints: 
         raise FileError(path, f"has {len(values) + 1} numbers; {expected}", number)
     if not math.isfinite(sum(values, class_id)):
         raise FileError(path, "holds NaN or infinity", number)
-    if not class_id.is_integer() or not 0 <= class_id < (known or MAX_CLASSES):
+    if not class_id.is_integer() or not 0 <= class_id < MAX_CLASSES:
         raise FileError(path, f"class {class_id:g} is not one of 0 to {(known or MAX_CLASSES) - 1}", number)
+    if known and class_id >= known:
+        named = "only class 0 has a name" if known == 1 else f"only classes 0 to {known - 1} have names"
+        raise FileError(path, f"has class {class_id:g}, but {named}; correct it or the list of names", number)
     if max(map(abs, values)) > LARGEST_FRACTION:
         raise FileError(
             path,
