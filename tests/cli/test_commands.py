@@ -155,6 +155,18 @@ def test_light_commands_start_without_pytorch(shapes, command):
     assert imported.isdisjoint({"torch", "openvino", "matplotlib"})
 
 
+def test_the_list_of_commands_cuts_no_summary_short(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in cli("--help").out.partition("Commands:")[2]
+
+
+def test_check_prints_no_empty_table(cli):
+    picture("d/a.jpg")
+    write("d/a.txt", "1 .5 .5 .2 .2")
+    write("d/classes.txt", "moped")
+    assert cli("check", "d").out.splitlines()[1] == "Classes: moped"
+
+
 @pytest.mark.parametrize("name", typer.main.get_command(app).commands)
 def test_every_option_has_help_and_its_default(cli, name):
     parameters = typer.main.get_command(app).commands[name].params

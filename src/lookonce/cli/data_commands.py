@@ -14,7 +14,7 @@ def check(
     json: options.Json = False,
     include_unlabelled: options.IncludeUnlabelled = False,
 ) -> None:
-    """Show what is read from a data set, and each kind of problem in it. --json lists every place."""
+    """Show what is read from a data set, and what is wrong with it."""
     from lookonce.data.archive import shown
     from lookonce.data.checking import check
     from lookonce.data.reading import PLACES_SHOWN, by_kind, summarise
@@ -30,9 +30,12 @@ def check(
         output.say_json({"format": dataset.format, "classes": dataset.classes, "splits": splits, "problems": problems})
     else:
         output.say(f"Format: {dataset.format}")
-        totals = [("pictures", *map(len, dataset.splits.values())), ("boxes", *map(sum, counts.values()))]
-        by_class = zip((f"  {name}" for name in dataset.classes), *counts.values(), strict=True)
-        output.table(("", *dataset.splits), [*totals, *by_class])
+        if dataset.splits:
+            totals = [("pictures", *map(len, dataset.splits.values())), ("boxes", *map(sum, counts.values()))]
+            by_class = zip((f"  {name}" for name in dataset.classes), *counts.values(), strict=True)
+            output.table(("", *dataset.splits), [*totals, *by_class])
+        elif dataset.classes:
+            output.say(f"Classes: {', '.join(dataset.classes)}")
         errors = [f"error: {line}" for line in summarise(p for p in dataset.problems if p.fatal)]
         output.say("\n".join([*errors, *summarise(p for p in dataset.problems if not p.fatal)]) or "No problems.")
         if any(len(kind) > PLACES_SHOWN for kind in by_kind(dataset.problems)):

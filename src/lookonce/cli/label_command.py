@@ -23,7 +23,7 @@ def label(
     port: Annotated[int, Option(help="The page's port on this computer.", show_default="any free one")] = 0,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
 ) -> None:
-    """Draw boxes on photos in a browser, while a model learns to draft them."""
+    """Draw boxes in a browser, while a model learns to draft them."""
     import secrets
     import threading
     import webbrowser

@@ -10,7 +10,7 @@ from lookonce.cli import options, output
 
 
 def demo(time: Annotated[str, Option(help="How long to train.")] = "90s", out: options.Out = None) -> None:
-    """Draw a small data set, train a small YOLOv3 on it, score it and save pictures."""
+    """Train a small YOLOv3 on drawn shapes, and show what it finds."""
     from lookonce.demo import run_demo
 
     result = run_demo(out, time)

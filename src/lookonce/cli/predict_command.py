@@ -28,7 +28,11 @@ def predict(
     track: Annotated[bool, Option("--track", help="Give each object in a video a lasting id.")] = False,
     line: Annotated[
         list[str] | None,
-        Option(metavar="X1,Y1,X2,Y2", help="Count what crosses this line. Can be repeated.", show_default="none"),
+        Option(
+            metavar="X1,Y1,X2,Y2",
+            help="Count what crosses this line. Pixels, or fractions as in 0,0.5,1,0.5. Can be repeated.",
+            show_default="none",
+        ),
     ] = None,
     polygon: Annotated[
         list[str] | None,
@@ -41,7 +45,7 @@ def predict(
     ] = None,
     save: Annotated[
         list[str] | None,
-        Option(help="What to write: pictures, csv, jsonl, coco, yolo, or several.", show_default="pictures"),
+        Option(metavar="KIND,KIND", help="What to write: pictures, csv, jsonl, coco or yolo.", show_default="pictures"),
     ] = None,
     json: Annotated[
         bool, Option("--json", help="Print a JSON line for each picture or frame. Writes only with --out or --save.")
@@ -53,7 +57,7 @@ def predict(
     precision: options.Precision = None,
     **model_options: Unpack[options.ModelOptions],
 ) -> None:
-    """Find objects in pictures and video, and draw, track and count them."""
+    """Find, draw, track and count objects in pictures and video."""
     from lookonce.cli.predict_output import printing
     from lookonce.inference import saving
     from lookonce.inference.destination import Destination

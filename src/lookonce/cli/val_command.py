@@ -30,7 +30,7 @@ def val(
     precision: options.Precision = None,
     **model_options: Unpack[options.ModelOptions],
 ) -> None:
-    """Score a model on labelled pictures, or compare several, and write a report."""
+    """Score a model, or compare several, and write a report."""
     from lookonce.data.reading import load_dataset
     from lookonce.evaluation.scoring import evaluate, model_name
     from lookonce.files import unused
