@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lookonce import load_dataset
+from lookonce import check, load_dataset
 from lookonce.data.findings import findings, warn_of_findings
 from lookonce.data.splits import training_and_validation
 from tests.samples import picture, write
@@ -111,7 +111,7 @@ def test_small_boxes_come_with_the_least_size_that_helps():
     assert messages(dataset, (640, 320))[0].endswith("--size 1056x544 would help")
 
 
-def test_a_few_small_boxes_are_no_finding_and_specks_need_tiles():
+def test_a_few_small_boxes_are_no_finding_and_specks_need_closer_views():
     large = "".join(f"0 .5 .5 .5 .{height}\n" for height in range(10, 19))
     assert messages(data({"a": DOG + large + "0 .5 .5 .01 .01"})) == []
     assert "; they need closer views" in messages(data({"a": DOG + "0 .5 .5 .002 .002"}))[0]
@@ -119,8 +119,15 @@ def test_a_few_small_boxes_are_no_finding_and_specks_need_tiles():
     assert "--size 1280 would help 1 of them, and the rest need closer views" in messages(mixed)[0]
 
 
+def test_check_does_not_call_boxes_too_small_that_training_would_enlarge():
+    picture("d/a.jpg", (2000, 1500))
+    write("d/a.txt", "0 .5 .5 .011 .011")
+    assert check("d").problems == []
+    assert "too small to see at 416×416" in check("d", size=416).problems[0].message
+
+
 def test_check_reports_findings_at_the_size_asked_and_still_succeeds(cli):
     data({"a": DOG + "0 .5 .5 .011 .011"})
-    usual, larger = (cli("check", "d", "--json", *size) for size in ((), ("--size", "736")))
+    usual, larger = (cli("check", "d", "--json", *size) for size in (("--size", "416"), ("--size", "736")))
     assert (usual.code, [each["file"] for each in json.loads(usual.out)["problems"]]) == (0, ["d"])
     assert json.loads(larger.out)["problems"] == []

@@ -9,7 +9,9 @@ from lookonce.cli import options, output
 
 def check(
     data: options.Data,
-    size: Annotated[str, Option(help="Input size at which boxes are judged, as 416 or 640x352.")] = "416",
+    size: Annotated[
+        str | None, Option(help="Input size at which boxes are judged, as 416 or 640x352.", show_default="as train's")
+    ] = None,
     decode: Annotated[bool, Option("--decode", help="Decode every JPEG, and not only those that end oddly.")] = False,
     json: options.Json = False,
     include_unlabelled: options.IncludeUnlabelled = False,

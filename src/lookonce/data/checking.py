@@ -12,9 +12,13 @@ from lookonce.settings import parse_size
 
 
 def check(
-    data: PathLike, *, size: int | str | tuple[int, int] = 416, decode: bool = False, include_unlabelled: bool = False
+    data: PathLike,
+    *,
+    size: int | str | tuple[int, int] | None = None,
+    decode: bool = False,
+    include_unlabelled: bool = False,
 ) -> Dataset:
     """What can be read, with the rest in its `problems`. The options are those of `lookonce check`."""
-    input_size = parse_size(size)
+    input_size = None if size is None else parse_size(size)
     dataset = without_damaged(read_dataset(Path(data), include_unlabelled=include_unlabelled), decode_all=decode)
     return replace(dataset, problems=[*dataset.problems, *findings(dataset, input_size)])

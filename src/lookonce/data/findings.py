@@ -12,6 +12,7 @@ from lookonce.data.copies import copies_in
 from lookonce.data.dataset import Dataset, Problem, Sample, counted_class_ids
 from lookonce.data.reading import summarise
 from lookonce.data.related import relations_in
+from lookonce.data.scale import ObjectSizes
 from lookonce.data.splits import training_samples
 from lookonce.names import listed
 
@@ -23,8 +24,8 @@ _SIZE_STEP = 32
 _LARGEST_USEFUL_SIDE = 1280
 
 
-def findings(dataset: Dataset, size: tuple[int, int]) -> list[Problem]:
-    """`size` is the model's input, as width and height. None of these problems is fatal."""
+def findings(dataset: Dataset, size: Size | None) -> list[Problem]:
+    """`size` is the model's input, or None for the scale that training chooses. None of these problems is fatal."""
     splits = {name: split for name, split in dataset.splits.items() if name in ("val", "test")}
     if not dataset.trainable:
         samples = [sample for split in splits.values() for sample in split]
@@ -83,9 +84,12 @@ def _absent_classes(dataset: Dataset, splits: dict[str, list[Sample]]) -> Iterat
             )
 
 
-def _small_boxes(dataset: Dataset, samples: list[Sample], size: Size) -> Iterator[Problem]:
+def _small_boxes(dataset: Dataset, samples: list[Sample], size: Size | None) -> Iterator[Problem]:
     if not len(class_ids := counted_class_ids(sample.objects for sample in samples)):
         return
+    if size is None:
+        sizes = ObjectSizes.of(samples)
+        size = sizes.size(sizes.wanted_side)
     counted = ~np.concatenate([sample.objects.ignored for sample in samples])
     pixels = np.repeat([math.prod(sample.size) for sample in samples], [len(sample.objects) for sample in samples])
     shares = boxes.areas(np.concatenate([sample.objects.boxes for sample in samples])) / pixels
@@ -106,7 +110,7 @@ def _small_boxes(dataset: Dataset, samples: list[Sample], size: Size) -> Iterato
     if gain < needed:
         helped = (sides[small] * gain >= SMALLEST_SIDE).sum()
         remedy = f"{remedy} {helped:,} of them, and the rest need" if helped else "they need"
-        remedy += " closer views, such as tiles cut from large pictures"
+        remedy += " closer views"
     yield Problem(
         dataset.path,
         None,
