@@ -22,7 +22,6 @@ SHARED = Path(os.environ.get("LOOKONCE_SHARED", Path(__file__).parents[2] / "sha
 SKIPS_ALLOWED_IN_CI = (
     "needs an NVIDIA GPU",
     "the system has no font for it",
-    "this OpenCV has no setting for the bit rate",
     "this head divides by the targets of the whole batch",
 )
 

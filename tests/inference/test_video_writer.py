@@ -66,8 +66,6 @@ def test_a_full_disk_is_an_error(encoder, name, share):
 
 
 def test_the_bit_rate_is_bounded(encoder):
-    if encoder == "opencv" and not hasattr(cv2, "VIDEOWRITER_PROP_BITRATE"):
-        pytest.skip("this OpenCV has no setting for the bit rate")
     scene = cv2.resize(noise(1)[0], (1000, 360), interpolation=cv2.INTER_CUBIC)
     path = write("a.mp4", [scene[:, 3 * number : 3 * number + 640].copy() for number in range(100)], 25.0)
     assert path.stat().st_size * 8 / 4 < 2e6

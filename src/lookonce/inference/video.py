@@ -140,12 +140,11 @@ def name_of(source: Path | str | int) -> str:
 
 @contextmanager
 def opencv_silenced() -> Iterator[None]:
-    module: Any = getattr(cv2.utils, "logging", cv2)  # before OpenCV 4.13, the log's functions are at the top level
-    level = module.setLogLevel(0)
+    level = cv2.utils.logging.setLogLevel(0)
     try:
         yield
     finally:
-        module.setLogLevel(level)
+        cv2.utils.logging.setLogLevel(level)
 
 
 def utf8_name(name: str) -> str:

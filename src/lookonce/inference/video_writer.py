@@ -115,15 +115,11 @@ class _OpenCv:
         code = cv2.VideoWriter.fourcc(*("VP80" if _is_webm(path.suffix) else "mp4v"))
         rate = round(rate, 3 if rate < 65 else 1)  # MPEG-4 keeps the rate as a fraction of 16-bit numbers
         arguments = str(path.absolute()), cv2.CAP_FFMPEG, code, rate, size
-        # Older versions of OpenCV lack these settings, or refuse them, and write a file three times the size.
-        settings = {
-            "VIDEOWRITER_PROP_BITRATE": _bit_rate(size, rate),
-            "VIDEOWRITER_PROP_GOP_SIZE": _key_frame_interval(rate),
-        }
-        known = [each for name, value in settings.items() if hasattr(cv2, name) for each in (getattr(cv2, name), value)]
+        settings = [cv2.VIDEOWRITER_PROP_BITRATE, _bit_rate(size, rate)]
+        settings += [cv2.VIDEOWRITER_PROP_GOP_SIZE, _key_frame_interval(rate)]
         self._writer = cv2.VideoWriter()
         with _without_stderr():
-            if not self._writer.open(*arguments, known) and not self._writer.open(*arguments):
+            if not self._writer.open(*arguments, settings):
                 raise FileError(path, "cannot be written as a video")
         if _is_webm(path.suffix):
             log.info("Without the ffmpeg program, writing WebM is about 15 times slower than writing MP4.")

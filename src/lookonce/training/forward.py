@@ -1,6 +1,5 @@
 """A model's forward pass in training: in mixed precision, replayed as a CUDA graph, and shared with a team."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -52,9 +51,7 @@ class ForwardPass:
             finally:  # validation has many shapes, and tuning for each would not repay itself
                 torch.backends.cudnn.benchmark = tuning
         if self._team.size > 1:
-            # PyTorch 2.14 warns of a new name for this option, which earlier versions lack.
-            with warnings.catch_warnings(action="ignore", category=FutureWarning):
-                forward = DistributedDataParallel(forward, broadcast_buffers=False, process_group=self._group)
+            forward = DistributedDataParallel(forward, forward_sync_buffers=False, process_group=self._group)
         return forward
 
 
