@@ -242,7 +242,7 @@ def fuzz(target, folder, numbers, seed=0):
             outcome = "read"
         except LookonceError:
             outcome = "refused"
-        except (Exception, Hang):
+        except Exception, Hang:
             outcome = f"case {number}, {path.name}: {data[:600]!r}\n{traceback.format_exc(-3)[-1500:]}"
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)

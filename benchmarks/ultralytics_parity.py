@@ -41,7 +41,7 @@ def compare_their_exports(args):
         detector = lookonce.load(export)
         job = {"pictures": args.pictures, "conf": CONF, "iou": ULTRALYTICS_IOU, "imgsz": detector.spec.size[::-1]}
         ours, theirs = detector(args.pictures), run_peer(args.peer_python, export=export, max_det=30_000, **job)["rows"]
-        rows, identical = np.concatenate(theirs), sum(map(count_identical, ours, theirs))
+        rows, identical = np.concatenate(theirs), sum(map(count_identical, ours, theirs, strict=True))
         with_area = np.count_nonzero(areas(rows[:, :4]))
         print(f"| {export.name} | {sum(map(len, ours))} | {len(rows)} | {with_area} | {identical} |", flush=True)
 

@@ -172,7 +172,7 @@ def test_an_overflow_under_one_optimiser_skips_the_step_of_both(small_cfg, overf
     model.get_parameter(where).register_hook(lambda gradient: gradient + overflow)
     before = [weight.clone() for weight in model.parameters()]
     learner.step(Batch(torch.randint(0, 256, (2, 32, 32, 3), dtype=torch.uint8), labels([(4, 4, 20, 14, 0)], [])), 1)
-    assert all(map(torch.equal, before, model.parameters()))
+    assert all(map(torch.equal, before, model.parameters(), strict=True))
 
 
 @pytest.mark.cuda

@@ -14,7 +14,7 @@ def gflops(spec: ModelSpec) -> float:
 
 def multiplications(spec: ModelSpec) -> list[int]:
     """Those of each layer."""
-    return list(map(_multiplications, spec.layers, spec.shapes, spec.shapes[1:]))
+    return list(map(_multiplications, spec.layers, spec.shapes, spec.shapes[1:], strict=False))
 
 
 def passes(spec: ModelSpec, picture: Size) -> int:

@@ -62,7 +62,7 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, which: int | slice | Ints | Flags) -> "Detections":
+    def __getitem__(self, which: int | slice | Ints | Flags) -> Detections:
         rows = np.atleast_1d(np.arange(len(self))[which])
         if rows.ndim > 1:  # NumPy takes a single True or False as a new axis
             raise LookonceError(
@@ -130,7 +130,8 @@ class Detections:
         else:
             notes = [f" #{track_id}" for track_id in self.track_ids]
         colours = colours or list(map(class_colour, self.class_ids.tolist()))
-        paint(pixels, list(map(Mark, self.boxes.tolist(), colours, self.names, notes))[::-1])  # the best on top
+        marks = list(map(Mark, self.boxes.tolist(), colours, self.names, notes, strict=True))
+        paint(pixels, marks[::-1])  # the best on top
         if self.counts is not None:
             paint_counts(pixels, self.regions or {}, count_texts(self.counts))
         return pixels

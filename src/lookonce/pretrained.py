@@ -37,7 +37,7 @@ def backbone_tensors(source: Backbone, spec: ModelSpec, file: Path | None) -> Te
     try:
         tensors = source.convert(load_file(path), spec)
         fits = all(array.shape == spec.tensors[name] for name, array in tensors.items())
-    except (SafetensorError, KeyError, ValueError, TypeError):
+    except SafetensorError, KeyError, ValueError, TypeError:
         fits = False
     if not fits:
         raise FileError(path, f"is not the {FILE} of {source.repository}")

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from lookonce.errors import LookonceError
-
-T = TypeVar("T")
 
 
 def parse_size(size: int | str | tuple[int, int]) -> tuple[int, int]:
@@ -53,7 +51,7 @@ def names_of(kind: Any) -> list[str]:
     return list(kind.__dataclass_fields__)
 
 
-def convert(values: Mapping[str, object], kind: type[T]) -> T:
+def convert[T](values: Mapping[str, object], kind: type[T]) -> T:
     """Build a settings dataclass from the values that it knows, checking types and ranges."""
     # msgspec reads numbers as JSON writes them, and people and cfgs write a half as ".5".
     plain = {

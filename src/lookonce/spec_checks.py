@@ -20,7 +20,7 @@ class LayerError(LookonceError):
         return f"layer {self.index} {self.reason}"
 
 
-def check_branches(spec: "ModelSpec") -> None:
+def check_branches(spec: ModelSpec) -> None:
     for branch, span in zip(spec.branches, spec.branch_spans, strict=True):
         if not any(scale.position in span for scale in spec.scales) or span.stop > len(spec.layers):
             raise LayerError(branch.start, "starts a branch that has no output layer")
@@ -30,7 +30,7 @@ def check_branches(spec: "ModelSpec") -> None:
             raise LayerError(branch.start, "starts a branch that reads another")
 
 
-def check_outputs(spec: "ModelSpec") -> None:
+def check_outputs(spec: ModelSpec) -> None:
     if not spec.scales:
         raise LookonceError("the network has no [yolo], [region] or [detection] layer, so it is not a detector")
     firsts: dict[Branch | None, Output] = {}  # the first output layer of each branch

@@ -5,9 +5,6 @@ import gc
 import os
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Team:
         """Whether this is the one process that prints and writes."""
         return self.rank == 0
 
-    def broadcast(self, value: T, source: int = 0) -> T:
+    def broadcast[T](self, value: T, source: int = 0) -> T:
         """The `value` of the process whose rank is `source`."""
         if self.size == 1:
             return value
@@ -33,11 +30,11 @@ class Team:
         distributed.broadcast_object_list(holder, source)
         return holder[0]
 
-    def share(self, items: list[T]) -> list[T]:
+    def share[T](self, items: list[T]) -> list[T]:
         """This process's part of the items."""
         return items[self.rank :: self.size]
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Every process's `value`, by rank."""
         values = [value] * self.size
         if self.size > 1:

@@ -50,7 +50,7 @@ class Level(NamedTuple):
     @property
     def tiles(self) -> list[Tile]:
         """Evenly spread from edge to edge, row by row."""
-        columns, rows = map(_spans, self.padded, self.window, self.grid)
+        columns, rows = map(_spans, self.padded, self.window, self.grid, strict=True)
         return [
             Tile((left, top, right, bottom), (on_left, above, on_right, below))
             for top, bottom, above, below in rows

@@ -77,7 +77,7 @@ def test_built_in_networks_are_the_official_cfgs(shared, name):
         write_weights(source.checkpoint(), Path("random.weights"))
         built_in = Model.from_checkpoint(open_model(ModelChoice(name, weights="random.weights")))
         ours, theirs = (model.head.decode(model.eval()(image)) for model in (built_in, source))
-    assert all(map(torch.equal, ours, theirs))
+    assert all(map(torch.equal, ours, theirs, strict=True))
 
 
 @pytest.mark.parametrize("cfg", CFGS, ids=lambda path: path.stem)

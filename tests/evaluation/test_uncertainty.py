@@ -19,5 +19,5 @@ def test_the_interval_holds_the_true_share_about_95_times_in_100(pictures, agree
     rng = np.random.default_rng(0)
     totals = rng.geometric(0.1, (1000, pictures))
     hits = rng.binomial(totals, rng.beta(0.8 * agreement, 0.2 * agreement, totals.shape))
-    covered = np.mean([share.low <= 0.8 <= share.high for share in map(Share.of, hits, totals)])
+    covered = np.mean([share.low <= 0.8 <= share.high for share in map(Share.of, hits, totals, strict=True)])
     assert 0.92 <= covered <= (0.98 if pictures == 100 else 1)

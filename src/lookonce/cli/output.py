@@ -45,7 +45,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         print(first + " " * (widths[0] - cell_len(first)), *numbers, sep="  ")
 
 
-def scores_table(scores: "Scores") -> None:
+def scores_table(scores: Scores) -> None:
     rows = [(name, each.boxes, each.ap, each.ap50) for name, each in scores.per_class.items()]
     rows.append((f"all ({scores.images_text} pictures)", sum(row[1] for row in rows), scores.ap, scores.ap50))
     header = "class", "boxes", "AP", scores.ap50_name

@@ -103,7 +103,7 @@ def predict(
         raise Exit(options.SOME_UNREADABLE)
 
 
-def _load(model: str | None, **load_options: Any) -> "Detector":
+def _load(model: str | None, **load_options: Any) -> Detector:
     from lookonce.catalogue import READY_MODEL, newest_run
     from lookonce.inference.loading import load
 

@@ -64,7 +64,7 @@ def val(
         raise Exit(options.SOME_UNREADABLE)
 
 
-def _print_comparison(comparison: "Comparison") -> None:
+def _print_comparison(comparison: Comparison) -> None:
     models, pairs = comparison.models, comparison.with_first
     first, blanks = models[0].scores, [""] * len(pairs)
     for model in models:
@@ -92,5 +92,5 @@ def _print_comparison(comparison: "Comparison") -> None:
     output.say("\n".join(comparison.verdicts))
 
 
-def _starred(difference: "Difference") -> str:
+def _starred(difference: Difference) -> str:
     return f"{difference.ap:+.3f}{'*' if difference.significant else ' '}"

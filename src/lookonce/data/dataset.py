@@ -41,15 +41,15 @@ class Objects:
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def __getitem__(self, rows: Flags | Ints) -> "Objects":
+    def __getitem__(self, rows: Flags | Ints) -> Objects:
         areas = None if self.areas is None else self.areas[rows]
         return Objects(self.boxes[rows], self.class_ids[rows], self.ignored[rows], areas)
 
-    def joined(self, others: "Objects") -> "Objects":
+    def joined(self, others: Objects) -> Objects:
         columns = zip(*((each.boxes, each.class_ids, each.ignored) for each in (self, others)), strict=True)
         return Objects(*map(np.concatenate, columns))
 
-    def moved(self, boxes: Floats) -> "Objects":
+    def moved(self, boxes: Floats) -> Objects:
         """The same objects in other pixels, where their stated areas no longer hold."""
         return Objects(boxes, self.class_ids, self.ignored)
 
@@ -68,7 +68,7 @@ class Sample:
     objects: Objects
     image_id: int | str | None = None  # in a COCO file
 
-    def objects_for(self, spec: "ModelSpec") -> Objects:
+    def objects_for(self, spec: ModelSpec) -> Objects:
         """The labels in the input pixels of that model."""
         from lookonce.resize import place  # it loads OpenCV, which `check` should not wait for
 

@@ -36,7 +36,7 @@ class LabelledPictures:
             if is_above and not holds_annotations(folder):
                 return
             listing = recognise(folder)
-        except (LookonceError, OSError):  # the folder is no data set
+        except LookonceError, OSError:  # the folder is no data set
             return
         for pair in set(listing.pairs) - listing.missing():
             if pair.image.is_file():

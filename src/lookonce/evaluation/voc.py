@@ -11,7 +11,7 @@ from lookonce.detections import Detections
 
 def average_precision(truths: list[Objects], found: list[Detections], classes: int) -> NDArray[np.float64]:
     """[classes], NaN for a class with no labels."""
-    hit, counted = map(np.concatenate, zip(*map(_match, truths, found), strict=True))
+    hit, counted = map(np.concatenate, zip(*map(_match, truths, found, strict=True), strict=True))
     order = np.argsort(-np.concatenate([each.scores for each in found]), kind="stable")
     order = order[counted[order]]
     hit, class_ids = hit[order], np.concatenate([each.class_ids for each in found])[order]

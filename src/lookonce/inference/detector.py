@@ -154,7 +154,7 @@ class Detector:
                 found[index] = self._select(wanted, batch[index].placement, pixels[0].size, conf)
         return [found[index] for index in range(len(batch))]
 
-    def for_scoring(self) -> "Detector":
+    def for_scoring(self) -> Detector:
         """Another maker's model is scored on every class of each box, as ours are, and as Ultralytics scores it."""
         if isinstance(self.spec, ForeignSpec):
             return Detector(replace(self.spec, best_class_only=False), self.engine)

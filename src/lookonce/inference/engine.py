@@ -21,7 +21,7 @@ class Candidates(NamedTuple):
     class_ids: Ints  # [K]
     rows: Ints  # [K], which of the model's N boxes
 
-    def take(self, which: Ints | Flags) -> "Candidates":
+    def take(self, which: Ints | Flags) -> Candidates:
         return Candidates(self.boxes[which], self.scores[which], self.class_ids[which], self.rows[which])
 
 

@@ -76,7 +76,7 @@ def _parse(path: Path, metadata: dict[str, str]) -> _Metadata:
         try:
             values[key] = _literal(metadata[key])
             msgspec.convert(values, _Metadata)
-        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        except ValueError, TypeError, SyntaxError, MemoryError, RecursionError:
             raise FileError(path, f"has metadata {key} that cannot be read: {metadata[key][:60]!r}") from None
     return msgspec.convert(values, _Metadata)
 

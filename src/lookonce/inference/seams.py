@@ -53,7 +53,7 @@ class _Boxes(NamedTuple):
     cut: Flags  # [N, 4], for each side
     joined: Flags  # whether it was made of several pieces
 
-    def take(self, rows: Ints | Flags) -> "_Boxes":
+    def take(self, rows: Ints | Flags) -> _Boxes:
         return _Boxes(*(column[rows] for column in self))  # type: ignore[arg-type]
 
 

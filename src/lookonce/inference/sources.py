@@ -34,7 +34,7 @@ class Frame(NamedTuple):
     stride: int = 1
 
     @classmethod
-    def of(cls, image: ImageLike) -> "Frame":
+    def of(cls, image: ImageLike) -> Frame:
         return cls(image, os.fspath(image) if isinstance(image, str | os.PathLike) else None)
 
     def label(self, found: Detections, keep_image: bool) -> Detections:

@@ -59,7 +59,7 @@ class TorchEngine(Engine):
             on_device = image, boxes[image, row], scores[image, row, class_id], class_id, row
             images, *columns = (each.cpu().numpy() for each in on_device)
         starts = np.searchsorted(images, np.arange(1, len(pixels)))
-        return list(map(Candidates, *(np.split(column, starts) for column in columns)))
+        return list(map(Candidates, *(np.split(column, starts) for column in columns), strict=True))
 
     def __str__(self) -> str:
         return f"PyTorch, {self._hardware}"

@@ -154,7 +154,7 @@ def _ffmpeg_encoders(program: str) -> str:
     """Its list of them, which is empty if it does not run."""
     try:
         return subprocess.check_output([program, "-v", "quiet", "-encoders"], text=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return ""
 
 

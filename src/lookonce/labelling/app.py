@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from starlette.applications import Starlette
@@ -19,7 +19,6 @@ from lookonce.labelling.previews import SIDES
 from lookonce.labelling.session import Session
 from lookonce.labelling.store import Conflict
 
-T = TypeVar("T")
 _Handler = Callable[[Request, bytes], object]
 
 MAX_BOXES = 10_000  # in a photo
@@ -115,7 +114,7 @@ def _page_file(request: Request, _: bytes) -> Response:
     return Response(file.read_bytes(), headers=_HEADERS, media_type=_TYPES[file.suffix])
 
 
-def _decoded(body: bytes, kind: type[T]) -> T:
+def _decoded[T](body: bytes, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(body, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -116,7 +116,7 @@ def _read_saved(folder: Path) -> Saved | None:
     try:
         progress = msgspec.json.decode(metadata["progress"], type=Progress)
         average = Checkpoint(stored.spec, {name: stored.tensors.pop(name) for name in stored.spec.tensors})
-    except (KeyError, msgspec.MsgspecError):
+    except KeyError, msgspec.MsgspecError:
         raise FileError(path, "holds no state to resume from; give it as --model to train on from it") from None
     return Saved(average, {name.removeprefix(RESUME_PREFIX): array for name, array in stored.tensors.items()}, progress)
 

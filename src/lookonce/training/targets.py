@@ -80,7 +80,7 @@ def draw_targets(sample: Sample, spec: ModelSpec) -> Image.Image:
         mark._replace(colour=GREY, note=" (no target)")
         for mark in label_marks(sample.objects[targets.lost], spec.classes)
     ]
-    marks += map(Mark, placement.to_source(targets.boxes).tolist(), colours, names)
+    marks += map(Mark, placement.to_source(targets.boxes).tolist(), colours, names, strict=True)
     lines = []
     if head_for(spec).grid_is_coarse and not spec.tiling:
         cells = placement.to_source(targets.cells).tolist()

@@ -150,7 +150,8 @@ def _in_picture(rows: list[Row], stated: Size, size: Size, orientation: int) -> 
         across, down = width / stated[0], height / stated[1]
         rows = [
             row._replace(
-                box=tuple(map(operator.mul, row.box, (across, down) * 2)), area=row.area and row.area * across * down
+                box=tuple(map(operator.mul, row.box, (across, down) * 2, strict=True)),
+                area=row.area and row.area * across * down,
             )
             for row in rows
         ]

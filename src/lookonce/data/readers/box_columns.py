@@ -130,12 +130,16 @@ def _orders_of(cells: list[str]) -> list[Columns]:
         return names_picture(cell) if role == "picture" else role == "class" or bool(as_number(cell))
 
     orders = [roles for roles in map(str.split, _USUAL_ORDERS) if len(roles) == len(filled)]
-    return [{role: index for index, role in enumerate(roles)} for roles in orders if all(map(fits, roles, filled))]
+    return [
+        {role: index for index, role in enumerate(roles)}
+        for roles in orders
+        if all(map(fits, roles, filled, strict=False))
+    ]
 
 
 def _is_ordered(cells: list[str], columns: Columns) -> bool:
     try:
         left, top, right, bottom = (float(cells[columns[role]]) for role in BOX_FORMS[0])
-    except (KeyError, IndexError, ValueError):  # a row that is faulty in another way is reported when it is read
+    except KeyError, IndexError, ValueError:  # a row that is faulty in another way is reported when it is read
         return True
     return left <= right and top <= bottom

@@ -16,7 +16,7 @@ def outline_box(segmentation: msgspec.Raw) -> Box | None:
     """None if there is no outline, or a faulty one."""
     try:
         outline = msgspec.json.decode(segmentation, type=list[list[float] | float] | _Mask, strict=False)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         return None
     if isinstance(outline, _Mask):
         return _mask_box(outline)

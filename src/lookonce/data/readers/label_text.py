@@ -4,15 +4,12 @@ import codecs
 import math
 import re
 from pathlib import Path
-from typing import TypeVar
 from xml.etree import ElementTree
 
 import msgspec
 
 from lookonce.errors import FileError
 from lookonce.files import read_text
-
-T = TypeVar("T")
 
 MAX_JSON_BYTES = 2 << 30  # COCO's training labels take a fifth of this
 
@@ -54,7 +51,7 @@ def read_json(path: Path) -> bytes:
     return path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
-def decode_json(data: bytes, kind: type[T], path: Path, format: str) -> T:
+def decode_json[T](data: bytes, kind: type[T], path: Path, format: str) -> T:
     """Only the fields of `kind` take memory. Numbers may be written as strings."""
     try:
         return msgspec.json.decode(data, type=kind, strict=False)
@@ -66,7 +63,7 @@ def decode_json(data: bytes, kind: type[T], path: Path, format: str) -> T:
         raise FileError(path, "is nested too deeply") from None
 
 
-def convert_json(value: object, kind: type[T], path: Path, format: str, item: str) -> T:
+def convert_json[T](value: object, kind: type[T], path: Path, format: str, item: str) -> T:
     """Like `decode_json`, for the part of a decoded file that is called `item`."""
     try:
         return msgspec.convert(value, kind, strict=False)

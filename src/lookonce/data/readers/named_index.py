@@ -83,7 +83,9 @@ def read(
         if not entry.in_fractions:
             return Parsed(rows, entry.size)
         drawn_on = size[::-1] if entry.size and is_sideways(entry.size, size) else size
-        return Parsed([row._replace(box=tuple(map(operator.mul, row.box, drawn_on * 2))) for row in rows], drawn_on)
+        return Parsed(
+            [row._replace(box=tuple(map(operator.mul, row.box, drawn_on * 2, strict=True))) for row in rows], drawn_on
+        )
 
     return Listing(format, splits, parse, classes, problems, unlabelled=unlabelled)
 

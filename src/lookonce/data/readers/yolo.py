@@ -174,4 +174,4 @@ def _row(path: Path, number: int, line: str, size: Size, known: int, keypoints: 
         box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
     else:
         box = enclosing_box(values[::2], values[1::2])
-    return Row(number, tuple(map(operator.mul, box, size * 2)), int(class_id))
+    return Row(number, tuple(map(operator.mul, box, size * 2, strict=True)), int(class_id))

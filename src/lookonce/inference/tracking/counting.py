@@ -77,7 +77,7 @@ class ObjectCounter:
             present = self._tallies[region, INSIDE] = Counter(found.classes[i] for i in found.class_ids[mask].tolist())
             self._tallies[region, PEAK] |= present
         if found.track_ids is not None:
-            objects = list(map(self._remember, found.track_ids.tolist(), found.names))
+            objects = list(map(self._remember, found.track_ids.tolist(), found.names, strict=True))
             self._count_crossings(found, objects)
             for region, mask in within.items():
                 for each, is_inside in zip(objects, mask.tolist(), strict=True):

@@ -64,6 +64,6 @@ class Line:
 def _points(given: Points) -> Floats | None:
     try:
         points = np.array(given.split(",") if isinstance(given, str) else given, np.float64).reshape(-1, 2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return points.astype(np.float32) if (np.abs(points) <= _MAX_COORDINATE).all() else None

@@ -50,7 +50,7 @@ class Predictors(NamedTuple):
         size = self.anchor * log_ratio.clamp(max=_MAX_LOG_RATIO).exp()
         return geometry.corners((self.cell + offset) * self.stride, size)
 
-    def at(self, rows: Tensor) -> "Predictors":
+    def at(self, rows: Tensor) -> Predictors:
         return Predictors(*(field[rows] for field in self))
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Annotated, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -14,8 +14,6 @@ from lookonce.data.dataset import Objects
 from lookonce.errors import LookonceError
 from lookonce.spec import ModelSpec, Scale
 
-Raw = TypeVar("Raw")
-Settings = TypeVar("Settings")
 Divisor = Callable[[Tensor], Tensor]
 Weight = Annotated[float, Meta(ge=0, le=1e6)]
 
@@ -52,7 +50,7 @@ class DecodedTargets(NamedTuple):
     cells: Tensor  # [T, 4], the responsible cell as a box
 
 
-class Head(nn.Module, ABC, Generic[Raw, Settings]):
+class Head[Raw, Settings](nn.Module, ABC):
     """`Raw` is whatever `forward` returns. Only the head looks inside it."""
 
     settings_type: type[Settings]
