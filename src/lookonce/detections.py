@@ -130,7 +130,7 @@ class Detections:
         else:
             notes = [f" #{track_id}" for track_id in self.track_ids]
         colours = colours or list(map(class_colour, self.class_ids.tolist()))
-        marks = list(map(Mark, self.boxes.tolist(), colours, self.names, notes, strict=True))
+        marks = list(map(Mark, self.boxes.tolist(), colours, self.names, notes, strict=False))
         paint(pixels, marks[::-1])  # the best on top
         if self.counts is not None:
             paint_counts(pixels, self.regions or {}, count_texts(self.counts))
