@@ -12,14 +12,14 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 class Dependencies(MetadataHookInterface):
-    """Gives each listed dependency the bounds that the main project has for it."""
+    """Gives each listed dependency that has no bounds of its own those of the main project."""
 
     def update(self, metadata: dict[str, Any]) -> None:
         project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
         listed = project["dependencies"] + project["optional-dependencies"]["onnxruntime"]
         bounds = {each.name: each.specifier for each in map(Requirement, listed)}
         wanted = map(Requirement, self.config["dependencies"])
-        metadata["dependencies"] = [f"{each.name}{each.specifier & bounds[each.name]}" for each in wanted]
+        metadata["dependencies"] = [f"{each.name}{each.specifier or bounds[each.name]}" for each in wanted]
         metadata["requires-python"] = project["requires-python"]
 
 
