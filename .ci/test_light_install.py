@@ -57,7 +57,7 @@ def boxes(record):
 
 def test_the_packages_take_under_400_mb(python):
     sizes = {name: size for name, _, size in package_sizes(python.parents[1])}
-    assert 100 < sum(sizes.values()) - sizes["pip"] - sizes.get("setuptools", 0) < 400
+    assert 100 < sum(sizes.values()) - sizes["pip"] < 400
 
 
 def test_it_predicts_as_the_full_install_does(python):
