@@ -1,9 +1,13 @@
+import selectors
+import socket
+
 import huggingface_hub
 import pytest
 import torch
 from safetensors.torch import load_file
 from torch.nn import functional
 
+from lookonce import pretrained
 from lookonce.catalogue import ModelChoice, open_model
 from lookonce.errors import LookonceError
 from lookonce.images import read_image
@@ -46,6 +50,20 @@ def test_the_converted_backbone_is_the_published_one(backbone, shapes):
     ours = model.layers[0](image)[0, -384:].flatten(1).T
     theirs = as_published(load_file(backbone), functional.interpolate(image, (168, 224), mode="bicubic"))
     assert functional.cosine_similarity(ours, theirs.clamp(-8, 8)).mean() > 0.99
+
+
+def test_a_timeout_that_means_never_is_one_that_a_socket_can_wait_for(monkeypatch):
+    def connect(*arguments, **options):
+        near, far = socket.socketpair()
+        with near, far, selectors.DefaultSelector() as selector:
+            selector.register(near, selectors.EVENT_WRITE)
+            selector.select(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
+        return "downloaded"
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *arguments, **options: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", connect)
+    assert pretrained.download(pretrained.DINOV2).name == "downloaded"
 
 
 def test_with_no_network_the_message_says_how_to_supply_the_backbone(monkeypatch):

@@ -27,6 +27,7 @@ class Backbone(NamedTuple):
 
 
 FILE = "model.safetensors"
+_LONGEST_TIMEOUT = 24 * 60 * 60
 _MEAN, _SPREAD = np.array(Centre.MEAN), np.array([0.229, 0.224, 0.225])  # of the pixels that both saw
 _EPSILON = 1e-5  # of MobileNet's batch norm
 
@@ -46,11 +47,14 @@ def backbone_tensors(source: Backbone, spec: ModelSpec, file: Path | None) -> Te
 
 def download(source: Backbone) -> Path:
     import huggingface_hub
+    from huggingface_hub import constants
 
     repository, revision, megabytes, _ = source
     if isinstance(kept := huggingface_hub.try_to_load_from_cache(repository, FILE, revision=revision), str):
         return Path(kept)
     log.info("Downloading the backbone %s (%d MB, once).", repository, megabytes)
+    # The hub's HTTP client overflows on a timeout of over 24 days, which HF_HUB_ETAG_TIMEOUT may set to mean "never".
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT)
     try:
         return Path(huggingface_hub.hf_hub_download(repository, FILE, revision=revision))
     except Exception as error:  # its HTTP client's errors share no base with its own
