@@ -228,7 +228,7 @@ def test_a_file_past_the_size_limit_is_refused(suffix, monkeypatch):
 @pytest.mark.parametrize(("name", "start"), [("a.coco.json", '{"info": '), ("data.yaml", "names: ")])
 def test_deep_nesting_is_refused(name, start):
     picture("d/a.jpg")
-    write(f"d/{name}", start + "[" * 100_000)
+    write(f"d/{name}", start + "[" * 2_000_000)
     with pytest.raises(LookonceError, match="nested too deeply"):
         load_dataset("d")
 
