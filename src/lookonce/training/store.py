@@ -53,10 +53,10 @@ class PictureStore:
         """The picture without its padding, and its labels there."""
         if (resized := self.get(sample)) is None:
             return None
-        (left, top), (width, height) = resized.placement.offset, resized.placement.scaled
+        (left, top), (width, _) = resized.placement.offset, resized.placement.scaled
         objects = sample.objects_for(self.spec)
         objects = objects.moved(objects.boxes - np.array([left, top] * 2, np.float32))
-        example = Example(resized.pixels[top : top + height, left : left + width], objects)
+        example = Example(resized.unpadded, objects)
         if self.spec.tiling is None:
             return example
         levels = self.spec.tiling.levels(sample.size, self.spec.size)
