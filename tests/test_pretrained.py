@@ -4,6 +4,7 @@ import socket
 import huggingface_hub
 import pytest
 import torch
+from huggingface_hub import constants
 from safetensors.torch import load_file
 from torch.nn import functional
 
@@ -57,10 +58,10 @@ def test_a_timeout_that_means_never_is_one_that_a_socket_can_wait_for(monkeypatc
         near, far = socket.socketpair()
         with near, far, selectors.DefaultSelector() as selector:
             selector.register(near, selectors.EVENT_WRITE)
-            selector.select(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
+            selector.select(constants.HF_HUB_ETAG_TIMEOUT)
         return "downloaded"
 
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *arguments, **options: None)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", connect)
     assert pretrained.download(pretrained.DINOV2).name == "downloaded"

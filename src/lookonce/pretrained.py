@@ -111,7 +111,7 @@ def _mobilenet(stored: Tensors, spec: ModelSpec) -> Tensors:
         if layer.batch_normalize:
             unit = {"conv.weight": kernel} | {f"norm.{name}": array for name, array in values.items()}
         else:
-            gain = values["weight"] / np.sqrt(values["running_var"] + _EPSILON)
+            gain = (values["weight"] / np.sqrt(values["running_var"] + _EPSILON)).astype(np.float32)
             bias = values["bias"] - gain * values["running_mean"]
             unit = {"conv.weight": kernel * gain[:, None, None, None], "conv.bias": bias}
         tensors |= {f"layers.{index}.{name}": array for name, array in unit.items()}

@@ -67,7 +67,7 @@ class Similarity:
     def near_copies(self) -> Ints:
         """The pairs of samples that show one photo: resized, recompressed, brightened, mirrored or taken twice."""
         half = SIDE // 2
-        coarse = self._grey.reshape(-1, half, 2, half, 2).sum((2, 4)).reshape(-1, half * half) / 2
+        coarse = (self._grey.reshape(-1, half, 2, half, 2).sum((2, 4)) / 2).reshape(-1, half * half).astype(np.float32)
         present = (self._classes >= 0)[..., None]
         mean_box = (self._boxes * present).sum(1) / np.maximum(present.sum(1), 1)
         points = np.hstack([coarse, mean_box], dtype=np.float32)

@@ -47,7 +47,7 @@ class Mistake(NamedTuple):
         """A square around the boxes, as far as the picture allows."""
         rows, size = np.concatenate(list(self.marks.values())), np.array(self.sample.size, np.float32)
         around = np.concatenate([rows[:, :2].min(0), rows[:, 2:].max(0)])
-        sides = np.minimum(max(_CONTEXT * boxes.sizes(around).max(), _LEAST_REGION), size)
+        sides = np.minimum(np.maximum(_CONTEXT * boxes.sizes(around).max(), _LEAST_REGION), size)
         corner = np.clip(boxes.centres(around) - sides / 2, 0, size - sides)
         return np.concatenate([corner, corner + sides])
 

@@ -111,4 +111,4 @@ def _largest_of_each_filter(weights: Floats) -> Floats:
 
 
 def _floored(ranges: Floats) -> Floats:
-    return ranges.clip(max(_SMALLEST_SHARE * ranges.max(), 1e-12))
+    return ranges.clip(np.maximum(_SMALLEST_SHARE * ranges.max(), 1e-12))
