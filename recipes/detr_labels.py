@@ -7,7 +7,8 @@ x1, y1, x2, y2, score and class, with COCO's 80 classes numbered from 0. Run it 
 """
 
 import json
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
 
 import numpy as np
 import torch
@@ -15,43 +16,37 @@ from PIL import Image
 from shipping import arguments
 
 from lookonce.images import read_image
-from lookonce.openvino_core import CORE
+from lookonce.models.hardware import default_device
 
 REPOSITORY = "facebook/detr-resnet-50"
-WIDE, TALL = (800, 576), (576, 800)  # a photo is stretched to the nearer of these, so that two graphs serve all
+WIDE, TALL = (800, 576), (576, 800)  # a photo is stretched to the nearer of these, so that batches need no padding
+BATCH = 32
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # DETR numbers its classes as COCO's files do, with gaps.
 CATEGORY_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
 
 
-class Teacher(torch.nn.Module):
-    def __init__(self):
-        from transformers import DetrForObjectDetection
-
-        super().__init__()
-        self.detr = DetrForObjectDetection.from_pretrained(REPOSITORY, attn_implementation="eager")
-
-    def forward(self, pixels):
-        images = (pixels / 255 - torch.tensor(MEAN)) / torch.tensor(DEVIATION)
-        output = self.detr(images.permute(0, 3, 1, 2))
-        return output.pred_boxes[0], output.logits[0].softmax(-1)[:, CATEGORY_IDS]
-
-
-@cache
-def compiled(size):
-    import openvino
-
-    example = torch.zeros(1, *size[::-1], 3, dtype=torch.uint8)
-    return CORE.compile_model(openvino.convert_model(Teacher().eval(), example_input=example, input=example.shape))
-
-
-def detect(path):
+def opened(path):
+    """The photo's own size, and its pixels at the teacher's."""
     photo = Image.fromarray(read_image(path))
     size = WIDE if photo.width >= photo.height else TALL
-    boxes, scores = compiled(size)(np.asarray(photo.resize(size, Image.Resampling.BILINEAR))[None]).values()
-    centres, sides = np.split(boxes.astype(float), 2, 1)
-    corners = np.hstack([centres - sides / 2, centres + sides / 2]).clip(0, 1) * (photo.size * 2)
-    return np.column_stack([corners.round(1), scores.max(1).astype(float).round(3), scores.argmax(1)]).tolist()
+    return photo.size, np.asarray(photo.resize(size, Image.Resampling.BILINEAR))
+
+
+@torch.inference_mode()
+def detect(detr, paths, pool):
+    """Each photo's path and rows."""
+    photos = list(zip(paths, pool.map(opened, paths), strict=True))
+    mean, deviation = torch.tensor([MEAN, DEVIATION], device=detr.device)
+    for shape in {pixels.shape for _, (_, pixels) in photos}:
+        alike = [(path, size, pixels) for path, (size, pixels) in photos if pixels.shape == shape]
+        batch = torch.from_numpy(np.stack([pixels for *_, pixels in alike])).to(detr.device)
+        output = detr(((batch / 255 - mean) / deviation).permute(0, 3, 1, 2))
+        found = (each.double().cpu().numpy() for each in (output.pred_boxes, output.logits.softmax(-1)))
+        for (path, size, _), boxes, scores in zip(alike, *found, strict=True):
+            (centres, sides), scores = np.split(boxes, 2, 1), scores[:, CATEGORY_IDS]
+            corners = np.hstack([centres - sides / 2, centres + sides / 2]).clip(0, 1) * (size * 2)
+            yield path, np.column_stack([corners.round(1), scores.max(1).round(3), scores.argmax(1)]).tolist()
 
 
 def read_labels(path):
@@ -60,13 +55,17 @@ def read_labels(path):
 
 
 def main():
-    args = arguments(__doc__, "photos", "out")
+    from transformers import DetrForObjectDetection
 
-    with args.out.open("a") as out:
+    args = arguments(__doc__, "photos", "out")
+    detr = DetrForObjectDetection.from_pretrained(REPOSITORY).to(default_device()).eval()
+    with args.out.open("a") as out, ThreadPoolExecutor() as pool:
         done = read_labels(args.out)
-        for path in sorted(args.photos.glob("*.jpg")):
-            if path.name not in done:
-                print(json.dumps([path.name, detect(path)]), file=out, flush=True)
+        for paths in batched(
+            sorted(path for path in args.photos.glob("*.jpg") if path.name not in done), BATCH, strict=False
+        ):
+            for path, rows in detect(detr, paths, pool):
+                print(json.dumps([path.name, rows]), file=out, flush=True)
 
 
 if __name__ == "__main__":
