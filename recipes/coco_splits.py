@@ -8,6 +8,7 @@ from voc_splits import load_voc
 
 import lookonce
 from lookonce import boxes, names
+from lookonce.data.copies import fingerprints
 from lookonce.data.dataset import Objects
 
 HELD_OUT = 300
@@ -17,16 +18,21 @@ RARE_SHARE = 0.03  # of the photos
 SAME_OBJECT = 0.7  # IoU
 
 
-def load_coco(folder, voc_photos=None):
-    """`folder` holds `val2017` and `train2017` as their recipes write them, `VOC2007`, and `voc-detr.jsonl`.
+def load_coco(folder, with_voc=False):
+    """`folder` holds `val2017` and `train2017` as their recipes write them, and `coco128`.
 
-    With `voc_photos`, only that many of VOC's are taken: those with the classes that COCO's photos have least of.
+    `with_voc` also needs `VOC2007` there, and the teacher's labels for it as `voc-detr.jsonl`.
     """
     coco = lookonce.load_dataset(folder / "val2017")
     more = [without_specks(sample) for sample in lookonce.load_dataset(folder / "train2017").split("train")]
     val, train = coco.split("train")[:HELD_OUT], coco.split("train")[HELD_OUT:] + more
-    voc = rarest_first(model_labelled_voc(folder, coco.classes), train)
-    return replace(coco, splits={"train": train + voc[:voc_photos], "val": val})
+    voc = model_labelled_voc(folder, coco.classes) if with_voc else []
+    return replace(coco, splits={"train": train + voc, "val": val})
+
+
+def photo_fingerprints(folder, samples=()):
+    """Of `samples` and of `coco128`, which are trained on as other files that scoring would not recognise."""
+    return fingerprints([*samples, *lookonce.load_dataset(folder / "coco128").split("train")])
 
 
 def rarest_first(samples, counted):

@@ -87,5 +87,19 @@ def test_predict_with_no_model_uses_the_shipped_one_and_points_to_a_run(cli, bac
     write("runs/train/model.safetensors", "")
     result = cli("predict", shared / "darknet/pictures/person.jpg", "--conf", 0.5)
     assert result.out.splitlines()[0].endswith(": 1 dog, 1 horse, 1 person")
-    assert "base-voc" in result.err
+    assert "base-coco" in result.err
     assert f"--model {Path('runs/train')}" in result.err
+
+
+@pytest.mark.parametrize(
+    ("picture", "names"),
+    [("dog", ["bicycle", "car", "dog"]), ("eagle", ["bird"]), ("giraffe", ["giraffe", "zebra"])],
+)
+def test_base_coco_names_what_is_in_darknets_pictures_once_each(backbone, shared, picture, names):
+    found = lookonce.load(engine="torch", precision="float32")(shared / f"darknet/pictures/{picture}.jpg")
+    assert sorted(name.replace("truck", "car") for name in found.names) == names
+
+
+def test_base_coco_is_not_scored_on_coco128_unasked(backbone, shared):
+    with pytest.raises(LookonceError, match="trained on all of these pictures"):
+        lookonce.evaluate(lookonce.load(engine="torch"), shared / "data/coco128")

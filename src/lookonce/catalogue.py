@@ -27,7 +27,7 @@ from lookonce.tiling import Tiling
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "base"  # to train
-READY_MODEL = "base-voc"  # to predict with
+READY_MODEL = "base-coco"  # to predict with
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.safetensors"))}
 MODEL_FILE = "model.safetensors"
 OFFICIAL_TINY_SHA256 = "dccea06f59b781ec1234ddf8d1e94b9519a97f4245748a7d4db75d5b7080a42c"

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 @options.with_model_options
 def predict(
     sources: Annotated[list[str], Argument(help="Pictures, videos, folders, globs, stream URLs or camera numbers.")],
-    model: Annotated[str | None, Option(help=options.MODEL_HELP, show_default="base-voc")] = None,
+    model: Annotated[str | None, Option(help=options.MODEL_HELP, show_default="base-coco")] = None,
     conf: Annotated[float | None, Option(help="Lowest score to report.", show_default="the model's, or 0.25")] = None,
     classes: Annotated[
         list[str] | None, Option(metavar="NAME,NAME", help="Keep only these classes.", show_default="all")
@@ -108,7 +108,7 @@ def _load(model: str | None, **load_options: Any) -> Detector:
     from lookonce.inference.loading import load
 
     if model is None:
-        log.info("No --model was given, so this is %s, which knows Pascal VOC's 20 everyday classes.", READY_MODEL)
+        log.info("No --model was given, so this is %s, which knows COCO's 80 everyday classes.", READY_MODEL)
         if run := newest_run():
             log.info("For the one that you trained, add --model %s", run.parent)
     return load(model or READY_MODEL, **load_options)

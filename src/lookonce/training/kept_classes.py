@@ -26,7 +26,7 @@ def with_known_classes(dataset: Dataset, source: Checkpoint) -> Dataset:
     if not source.complete:
         raise LookonceError(
             f"--keep-classes needs a trained model, and {source.spec.name} knows no classes; "
-            "give a run's folder, or a model such as base-voc, as --model"
+            "give a run's folder, or a model such as base-coco, as --model"
         )
     matches = _same_classes(dataset.classes, known)
     if not matches and names.is_numbered(dataset.classes):
