@@ -7,6 +7,7 @@ from PIL import Image
 
 from lookonce import boxes
 from lookonce.data.dataset import Objects, Sample
+from lookonce.files import replacing
 
 ROWS, WIDE_COLUMNS, TALL_COLUMNS = 2, 2, 3
 VISIBLE_SIDE = 8  # on the sheet; a smaller object is neither a target nor background
@@ -32,8 +33,8 @@ def _sheet(samples, columns, size, path):
         sheet = Image.new("RGB", size)
         for sample, corner in zip(samples, corners, strict=True):
             sheet.paste(Image.open(sample.image).resize(cell, Image.Resampling.LANCZOS), corner)
-        sheet.save(draft := path.with_suffix(".draft"), "JPEG", quality=95)
-        draft.replace(path)
+        with replacing(path) as draft:
+            sheet.save(draft, "JPEG", quality=95)
     moved = np.vstack(
         [
             sample.objects.boxes * np.tile(np.divide(cell, sample.size), 2) + corner * 2
